@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+SUFFIX := $(if $(QUICK),-quick)
+
+.PHONY: run test lint reproduce-paper1
+
+run: $(READY)
+	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
+
+test: $(READY)
+	$(BIN)/pytest -q
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else \
+		"error: chaosbench needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# The slowest jobs come first, so that the cores finish together.
+reproduce-paper1: $(READY)
+	$(BIN)/chaosbench run -m experiment=paper1 model=hybrid_deep_lstm,deep_lstm,hybrid_lstm,lstm \
+		system=ks,mg hydra.sweep.dir=outputs/paper1$(SUFFIX) \
+		$(if $(QUICK),trainer.epochs=5 evaluator.horizon=600)
+	$(BIN)/python benchmarks/paper1.py outputs/paper1$(SUFFIX)

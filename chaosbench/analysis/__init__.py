@@ -1,0 +1,1 @@
+"""Questions about a series or a map: a file per algorithm."""

@@ -1,0 +1,1 @@
+"""Commands and terminal output. No numerics, and no slow import before a command needs it."""

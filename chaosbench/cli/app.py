@@ -1,0 +1,47 @@
+"""The `chaosbench` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from chaosbench import __version__
+from chaosbench.cli.listing import list_options
+from chaosbench.cli.run import run
+from chaosbench.errors import ChaosbenchError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run)
+app.command("list")(list_options)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"chaosbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Forecast chaotic systems from data and imperfect physics, and say how far to trust it.
+
+    Start with: chaosbench run system=ks model=hybrid_deep_lstm
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="chaosbench")
+    except ChaosbenchError as error:
+        sys.exit(f"error: {error}")

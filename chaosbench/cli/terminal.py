@@ -1,0 +1,93 @@
+"""Progress and results, as they appear in a terminal or a log."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table as RichTable
+
+from chaosbench.progress import reporting
+from chaosbench.report import summary
+from chaosbench.report.comparison import compare
+from chaosbench.report.table import Table
+from chaosbench.runs.run import Run
+
+_LOG_INTERVAL = 10  # seconds
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """On stderr: bars on a terminal, and now and then a plain line in a log."""
+    if not sys.stderr.isatty():
+        with reporting(_lines):
+            yield
+        return
+    bars = Progress(
+        TextColumn("{task.description:<12}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        "left",
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=4,
+    )
+
+    def display(items: Sequence[Any], label: str) -> Iterator[Any]:
+        task = bars.add_task(label, total=len(items))
+        try:
+            for item in items:
+                yield item
+                bars.advance(task)
+        finally:
+            bars.remove_task(task)
+
+    with bars, reporting(display):
+        yield
+
+
+def _lines(items: Sequence[Any], label: str) -> Iterator[Any]:
+    began = last = time.monotonic()
+    for done, item in enumerate(items, start=1):
+        yield item
+        now = time.monotonic()
+        if now - last >= _LOG_INTERVAL:
+            left = (now - began) / done * (len(items) - done)
+            print(f"{label} {done}/{len(items)}, {left:.0f} s left", file=sys.stderr, flush=True)
+            last = now
+
+
+def show_run(run: Run) -> None:
+    print(*summary.heading(run), sep="\n")
+    show_table(summary.against_baselines(run))
+    print(*summary.verdict(run), sep="\n")
+    print(f"Saved in {short(run.path)}")
+
+
+def show_comparison(runs: Sequence[Run]) -> None:
+    for table in compare(runs):
+        show_table(table)
+
+
+def show_table(table: Table) -> None:
+    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, column in enumerate(table.columns):
+        shown.add_column(
+            column, justify="left" if index < table.labels else "right", overflow="fold"
+        )
+    for row in table.rows:
+        shown.add_row(*row)
+    print(f"\n{table.title}" if table.title else "")
+    width = None if sys.stdout.isatty() else 1000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(shown)
+    print()
+
+
+def short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

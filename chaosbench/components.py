@@ -1,0 +1,80 @@
+"""Builds a system, model, trainer or evaluator from its section of a config, checking each value."""
+
+import inspect
+import pkgutil
+from collections.abc import Collection
+from dataclasses import is_dataclass
+from functools import cache
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from chaosbench.errors import ChaosbenchError, suggest
+from chaosbench.typedefs import Config
+
+TARGET = "_target_"
+
+
+def locate(target: str) -> Any:
+    """Import the class or function with this dotted name."""
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise ChaosbenchError(
+            f"cannot import {target}: {error}.\n"
+            "Give it as module.Name, with the module installed or in the --config-dir folder."
+        ) from error
+
+
+def build(section: str, settings: Config, shared: Collection[str] = (), **offered: Any) -> Any:
+    """Call the class that `settings` names, with the other settings as keyword arguments.
+
+    The `shared` settings belong to the whole section and, like the `offered` arguments, are
+    passed only to a class that has a parameter of that name.
+    """
+    choice = f"{section}={settings.get('name', section)}"
+    if not isinstance(settings.get(TARGET), str):
+        raise ChaosbenchError(
+            f"{choice} names no class.\nAdd `{TARGET}: module.Class` to its YAML."
+        )
+    target = locate(settings[TARGET])
+    parameters = inspect.signature(target).parameters
+    arguments = {key: value for key, value in offered.items() if key in parameters}
+    hints = parameter_types(target)
+    for key, value in settings.items():
+        if key in parameters and key not in offered:
+            arguments[key] = checked(f"{section}.{key}", value, hints.get(key, Any))
+        elif key not in (TARGET, "name", *shared):
+            known = [f"{section}.{name}" for name in {*parameters, *shared} - set(offered)]
+            raise ChaosbenchError(
+                f"{choice} has no key {section}.{key}.\n{suggest(f'{section}.{key}', known)}"
+            )
+    for key, parameter in parameters.items():
+        optional = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        if key not in arguments and parameter.default is parameter.empty and not optional:
+            raise ChaosbenchError(f"{choice} needs {section}.{key}.\nAdd it to its YAML.")
+    return target(**arguments)
+
+
+def parameter_types(target: Any) -> dict[str, Any]:
+    """The annotations of a class's constructor, with their ranges."""
+    return get_type_hints(target if is_dataclass(target) else target.__init__, include_extras=True)
+
+
+def checked(key: str, value: Any, hint: Any) -> Any:
+    """`value`, if it has the type and lies in the range of `hint`."""
+    try:
+        return _adapter(hint).validate_python(value, strict=True)
+    except ValidationError as error:
+        wanted = dict.fromkeys(
+            detail["msg"].removeprefix("Input should be ") for detail in error.errors()
+        )
+        raise ChaosbenchError(
+            f"{key}={'null' if value is None else value} is not allowed.\n"
+            f"It should be {' or '.join(wanted)}."
+        ) from None
+
+
+@cache
+def _adapter(hint: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(hint, config=ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True))

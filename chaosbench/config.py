@@ -1,0 +1,187 @@
+"""Finds and composes configs with Hydra, leaving the caller's own Hydra app as it was."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from chaosbench.catalogue import GROUPS, config_root
+from chaosbench.errors import ChaosbenchError, suggest
+from chaosbench.typedefs import Config
+
+_KEYS = ("seed", "device", "threads", "system", "model", "trainer", "evaluator")
+_TABLES = ("hydra", "settings", "published")  # only there to be read by interpolation
+
+
+class UnknownKeyError(ChaosbenchError):
+    def __init__(self, message: str, override: str) -> None:
+        super().__init__(message)
+        self.override = override
+
+
+class Composer:
+    """Turns overrides, as typed on the command line, into configs."""
+
+    def __init__(self) -> None:
+        self.loader = ConfigLoaderImpl(create_config_search_path(str(config_root())))
+        self._baselines: dict[str, DictConfig] = {}
+
+    def compose(self, overrides: Sequence[str], sweep: bool = False) -> DictConfig:
+        """The whole Hydra config. For a `sweep`, overrides may list several values."""
+        with hydra_active():
+            parsed = self._parse(overrides)
+            for override in parsed:
+                self._check_choice(override, sweep)
+            try:
+                return self._load(overrides, sweep)
+            except HydraException:
+                self._check_keys(parsed, sweep)
+                raise
+
+    def expand(self, overrides: Sequence[str]) -> list[list[str]]:
+        """The overrides of each job in a sweep."""
+        with hydra_active():
+            own = [item for item in self._parse(overrides) if not item.is_hydra_override()]
+            return BasicSweeper.split_arguments(own, None)[0]
+
+    def resolve(self, composed: DictConfig) -> Config:
+        """The config of a run as plain data, with that of each baseline under `baselines`."""
+        for key in map(str, composed):
+            if key not in _KEYS + _TABLES:
+                raise ChaosbenchError(f"there is no key {key}.\n{suggest(key, _KEYS)}")
+        with hydra_active():
+            config = _plain(composed, _KEYS)
+            for group in GROUPS[:4]:
+                if not isinstance(config[group], dict):
+                    raise ChaosbenchError(f"{group} is a group.\nChoose with {group}=NAME.")
+            config["system"].pop("tuned", None)
+            names = config["evaluator"].pop("baselines", [])
+            if not isinstance(names, list):
+                raise ChaosbenchError("evaluator.baselines is a list.\nWrite it as [a,b] or [].")
+            config["baselines"] = {name: self._baseline(str(name), composed) for name in names}
+            return config
+
+    def describe(self, overrides: Sequence[str], part: str, resolve: bool) -> str:
+        """The `job` or `hydra` part of a config, or `all` of it, as YAML."""
+        composed, shown = self.compose(overrides), {}
+        if part != "hydra":
+            raw = cast(Config, OmegaConf.to_container(composed))
+            shown = self.resolve(composed) if resolve else raw
+            shown = {key: shown[key] for key in _KEYS}
+        if part != "job":
+            with hydra_active():
+                shown["hydra"] = OmegaConf.to_container(composed.hydra, resolve=resolve)
+        return OmegaConf.to_yaml(shown)
+
+    def _baseline(self, name: str, composed: DictConfig) -> Config:
+        """A model's default config, on the system of `composed`."""
+        if name not in self._baselines:
+            self._baselines[name] = self.compose([f"model={name}"])
+        other = self._baselines[name]
+        other._set_flag("struct", False)
+        other.system = copy.deepcopy(composed.system)
+        other.system.name = composed.system.name
+        return _plain(other, ("model", "trainer"))
+
+    def _load(self, overrides: Sequence[str], sweep: bool) -> DictConfig:
+        mode = RunMode.MULTIRUN if sweep else RunMode.RUN
+        return self.loader.load_configuration("config", list(overrides), mode)
+
+    def _parse(self, overrides: Sequence[str]) -> list[Override]:
+        parsed = []
+        for line in overrides:
+            try:
+                parsed += OverridesParser.create(self.loader).parse_overrides([line])
+            except HydraException:
+                raise ChaosbenchError(
+                    f"cannot read the override {line}.\nWrite key=value, and quote a value that "
+                    "holds brackets or other signs: \"key='a (b)'\"."
+                ) from None
+        return parsed
+
+    def _check_choice(self, override: Override, sweep: bool) -> None:
+        group = override.key_or_group
+        if override.is_sweep_override() and not sweep:
+            raise ChaosbenchError(
+                f"{override.input_line} gives several values.\n"
+                "Add -m to sweep over them, or write a list as [a,b]."
+            )
+        if group == "hydra/launcher" and not sweep:
+            raise ChaosbenchError("a launcher only starts sweeps.\nAdd -m.")
+        if group in (*GROUPS, "hydra/launcher") and not override.is_delete():
+            known = self.loader.get_group_options(group)
+            several = override.is_sweep_override()
+            for name in override.sweep_string_iterator() if several else [str(override.value())]:
+                if name not in known:
+                    raise ChaosbenchError(f"there is no {group}={name}.\n{suggest(name, known)}")
+
+    def _check_keys(self, parsed: list[Override], sweep: bool) -> None:
+        """Name the override whose key the chosen options lack, if there is one."""
+        choices = [o for o in parsed if o.key_or_group in GROUPS or "/" in o.key_or_group]
+        base = self._load([str(choice.input_line) for choice in choices], sweep)
+        known = set(_dotted(OmegaConf.to_container(base)))
+        for override in parsed:
+            key = override.key_or_group
+            if override in choices or key in known or override.is_add() or override.is_force_add():
+                continue
+            section = key.partition(".")[0]
+            choice = base.hydra.runtime.choices.get(section)
+            near = [k for k in known if k.count(".") == key.count(".") and "_target_" not in k]
+            inside = [k for k in near if k.startswith(f"{section}.") and k != f"{section}.name"]
+            owner = f"{section}={choice} has" if choice else "there is"
+            raise UnknownKeyError(
+                f"{owner} no key {key}.\n{suggest(key, inside if choice else {*near, *GROUPS})}",
+                str(override.input_line),
+            )
+
+
+@contextmanager
+def hydra_active() -> Iterator[None]:
+    """Hydra 1.3's behaviour and resolvers, with its errors cut short."""
+    shared = version.VersionBase.instance()
+    before = shared.version_base
+    version.setbase("1.3")
+    if not OmegaConf.has_resolver("now"):
+        setup_globals()
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        reason = " ".join(str(error).split("\n\n")[0].split()) or str(error.__cause__)
+        raise ChaosbenchError(f"the config is not valid: {reason}") from None
+    finally:
+        shared.version_base = before
+
+
+def run_directory(composed: DictConfig) -> Path:
+    with hydra_active():
+        return Path(str(composed.hydra.run.dir)).expanduser().absolute()
+
+
+def _plain(composed: DictConfig, keys: Sequence[str]) -> Config:
+    def plain(value: Any) -> Any:
+        if OmegaConf.is_config(value):
+            return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+        return value
+
+    return {key: plain(composed[key]) for key in keys}
+
+
+def _dotted(node: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(node, dict):
+        for key, value in cast(Config, node).items():
+            yield f"{prefix}{key}"
+            yield from _dotted(value, f"{prefix}{key}.")

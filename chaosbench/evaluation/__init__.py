@@ -1,0 +1,1 @@
+"""The forecasting task and its scores. They depend on the system alone, never on the model."""

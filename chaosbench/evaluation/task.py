@@ -1,0 +1,110 @@
+"""The split of a series, the forecast starts, and what errors are measured against."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Interval
+
+from chaosbench.errors import ChaosbenchError, require_memory
+from chaosbench.series import Scaler, Series, windows
+from chaosbench.typedefs import Array, Count, Indices, Positive, Share
+
+Normalisation = Literal["rms", "spread", "variable"]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Models see `observed` and are scored against `clean`. A start is the index of the first
+    sample that is forecast."""
+
+    clean: Series
+    observed: Series
+    train_steps: int
+    starts: Indices
+    horizon: int
+    threshold: float
+    normalisation: Normalisation
+
+    @property
+    def train(self) -> Series:
+        return self.observed.head(self.train_steps)
+
+    @property
+    def climate(self) -> Array:
+        return np.asarray(self.clean.values[: self.train_steps].mean(axis=0))
+
+    @property
+    def weights(self) -> Array:
+        """Per variable, the reciprocal of the size that the normalised error is relative to."""
+        values = self.clean.values[: self.train_steps]
+        spread = Scaler.fit(values).spread
+        if self.normalisation == "variable":
+            return 1 / np.where(spread > 0, spread * np.sqrt(np.count_nonzero(spread)), np.inf)
+        squares = np.square(values).mean(axis=0) if self.normalisation == "rms" else spread**2
+        return np.full(self.clean.dim, 1 / np.sqrt(squares.sum()))
+
+    @property
+    def data_sha256(self) -> str:
+        return hashlib.sha256(np.ascontiguousarray(self.clean.values)).hexdigest()
+
+    def histories(self, length: int) -> Array:
+        """What was observed just before each start: [starts, length, dim]."""
+        return windows(self.observed.values, length)[self.starts - length]
+
+    def truth(self) -> Array:
+        """[starts, horizon, dim]."""
+        return windows(self.clean.values, self.horizon)[self.starts]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluator:
+    """Spreads `starts` forecasts evenly over the held-out part, or fewer where it is short.
+
+    With a `validation` share, that much of the training part is scored in its place. A `horizon`
+    of None is `usual_horizon`, cut to half of the scored part.
+    """
+
+    starts: Annotated[int, Interval(ge=1, le=1_000_000)]
+    horizon: Count | None
+    usual_horizon: Count
+    threshold: Positive
+    normalisation: Normalisation
+    validation: Share
+
+    def task(self, series: Series, train_steps: int, noise: float, seed: int) -> Task:
+        if train_steps >= len(series):
+            raise ChaosbenchError(
+                f"system.train_steps={train_steps} leaves nothing of the {len(series)} samples to "
+                "score.\nLower it."
+            )
+        if self.validation:
+            series, train_steps = series.head(train_steps), int(train_steps * (1 - self.validation))
+        scored = len(series) - train_steps
+        horizon = self.horizon or max(1, min(self.usual_horizon, scored // 2))
+        if horizon > scored:
+            raise ChaosbenchError(
+                f"evaluator.horizon={horizon} is longer than the {scored} held-out samples.\n"
+                "Lower it, or hold out more (system.test_steps for a simulated system)."
+            )
+        train = series.values[:train_steps]
+        if train_steps < 2 or not (spread := Scaler.fit(train).spread).any():
+            raise ChaosbenchError(
+                f"the {train_steps} training samples do not vary, so there is nothing to learn.\n"
+                "Raise system.train_steps, or choose a series that varies."
+            )
+        spaced = np.linspace(train_steps, len(series) - horizon, self.starts)
+        starts = np.unique(spaced.round().astype(np.int64))
+        require_memory(
+            48 * len(starts) * horizon * series.dim,
+            f"{len(starts):,} forecasts of {horizon:,} steps",
+            "Lower evaluator.starts or evaluator.horizon.",
+        )
+        observed = series
+        if noise:
+            draws = np.random.default_rng([seed, 1]).normal(size=series.values.shape)
+            observed = replace(series, values=series.values + noise * spread * draws)
+        return Task(
+            series, observed, train_steps, starts, horizon, self.threshold, self.normalisation
+        )

@@ -1,0 +1,90 @@
+"""The interface of a model, and the closed-loop rollout that serves them all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from chaosbench.progress import track
+from chaosbench.series import Series
+from chaosbench.typedefs import Array, Arrays
+
+Step = Callable[[Array], Array]
+
+
+@dataclass
+class FitRecord:
+    """What a fit leaves for the run directory: rows of training.csv, and facts for metrics.json."""
+
+    training: list[dict[str, float]] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class Forecaster(ABC):
+    """Learns from the training part, then forecasts from histories. It never sees their futures."""
+
+    @property
+    def context(self) -> int:
+        """How many past samples `forecast` needs."""
+        return 1
+
+    def check(self, train: Series) -> None:  # noqa: B027
+        """Raise ChaosbenchError, before any work, if this model cannot be fitted to `train`."""
+
+    @abstractmethod
+    def fit(self, train: Series) -> FitRecord | None: ...
+
+    @abstractmethod
+    def forecast(self, history: Array, steps: int) -> Array:
+        """[starts, time, dim] -> [starts, steps, dim], in physical units."""
+
+    def state(self) -> Arrays:
+        """What the fit learned: by default, every attribute that is an array."""
+        return {key: value for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def restore(self, state: Arrays) -> None:
+        """Take on a saved `state` in place of a fit."""
+        vars(self).update(state)
+
+
+class Stepper(Forecaster):
+    """A model that predicts one sample at a time and is fed its own predictions."""
+
+    @property
+    def memory(self) -> int:
+        """How many of the latest samples one step reads."""
+        return self.context
+
+    @abstractmethod
+    def begin(self, history: Array) -> Step:
+        """Warm up on `history`, and return the step [starts, memory, dim] -> [starts, dim]."""
+
+    def forecast(self, history: Array, steps: int) -> Array:
+        with np.errstate(all="ignore"):
+            step = self.begin(history[:, -self.context :])
+            return rollout(step, history[:, -self.memory :], steps)
+
+
+def rollout(step: Step, window: Array, steps: int) -> Array:
+    """Iterate `step` from `window` [starts, memory, dim], giving [starts, steps, dim].
+
+    A forecast that stops being finite is NaN from there on. `step` is only given finite values.
+    """
+    starts, memory, dim = window.shape
+    path = np.empty((memory + steps, starts, dim)).swapaxes(0, 1)  # each step is contiguous
+    path[:, :memory] = window
+    lost_at = np.full(starts, steps)
+    for now in track(range(steps), "forecasting"):
+        following = step(path[:, now : now + memory])
+        path[:, now + memory] = following
+        if not np.isfinite(following.sum()):
+            lost = ~np.isfinite(following).all(axis=1)
+            lost_at[lost] = np.minimum(lost_at[lost], now)
+            if (lost_at < steps).all():
+                break
+            path[lost, now + 1 : now + 1 + memory] = window[lost]
+    forecast = path[:, memory:]
+    forecast[np.arange(steps) >= lost_at[:, None]] = np.nan
+    return forecast

@@ -1,0 +1,47 @@
+"""Forecasts that learn next to nothing. A model is only useful if it beats them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chaosbench.models.base import Forecaster, Step, Stepper
+from chaosbench.physics import Physics
+from chaosbench.series import Series
+from chaosbench.typedefs import Array
+
+
+class Persistence(Forecaster):
+    """The last value, for ever."""
+
+    def fit(self, train: Series) -> None:
+        pass
+
+    def forecast(self, history: Array, steps: int) -> Array:
+        return np.repeat(history[:, -1:], steps, axis=1)
+
+
+class Climatology(Forecaster):
+    """The training mean, for ever."""
+
+    def fit(self, train: Series) -> None:
+        self.mean = train.values.mean(axis=0)
+
+    def forecast(self, history: Array, steps: int) -> Array:
+        return np.tile(self.mean, (len(history), steps, 1))
+
+
+@dataclass
+class PhysicsAlone(Stepper):
+    """The imperfect equations, uncorrected."""
+
+    physics: Physics
+
+    @property
+    def context(self) -> int:
+        return self.physics.memory
+
+    def fit(self, train: Series) -> None:
+        pass
+
+    def begin(self, history: Array) -> Step:
+        return self.physics.step

@@ -1,0 +1,135 @@
+"""The torch side of the LSTM: the network, its initial weights, and its training examples."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from chaosbench.typedefs import Array, Arrays
+
+
+class StackedLSTM(nn.Module):
+    """Lei et al. (2020), Eq. 2 and 8, with a linear head on the top state.
+
+    The head also reads the last `direct` inputs, which are the physics' forecast (Eq. 18).
+    """
+
+    def __init__(self, inputs: int, hidden: int, layers: int, outputs: int, direct: int) -> None:
+        super().__init__()
+        self.direct = direct
+        with torch.random.fork_rng(devices=[]):  # the constructors draw from the caller's generator
+            self.lstm = nn.LSTM(inputs, hidden, layers)
+            self.head = nn.Linear(direct + hidden, outputs, bias=False)
+        for layer in range(layers):  # torch has two biases per gate, and Eq. 2 has one
+            getattr(self.lstm, f"bias_hh_l{layer}").requires_grad_(False).zero_()
+
+    @classmethod
+    def from_weights(cls, weights: Arrays, layers: int) -> Self:
+        gates, inputs = weights["lstm.weight_ih_l0"].shape
+        outputs, read = weights["head.weight"].shape
+        network = cls(inputs, gates // 4, layers, outputs, direct=read - gates // 4)
+        network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        return network.requires_grad_(False)
+
+    def weights(self) -> Arrays:
+        return {name: value.numpy() for name, value in self.state_dict().items()}
+
+    @torch.no_grad()
+    def initialise(self, rng: np.random.Generator, transparent: bool) -> None:
+        """Xavier weights for each gate, and zero biases.
+
+        A `transparent` stack starts with little memory, and with upper layers that pass their
+        input on almost unchanged, so that five layers learn as quickly as one.
+        """
+        size = self.lstm.hidden_size
+        for name, parameter in self.named_parameters():
+            if "bias" in name:
+                parameter.zero_()
+                continue
+            rows, columns = parameter.shape
+            bound = np.sqrt(6 / ((size if name.startswith("lstm") else rows) + columns))
+            parameter.copy_(torch.from_numpy(rng.uniform(-bound, bound, (rows, columns))))
+        for layer in range(self.lstm.num_layers if transparent else 0):
+            weight, recurrent, bias = (
+                getattr(self.lstm, f"{name}_l{layer}")
+                for name in ("weight_ih", "weight_hh", "bias_ih")
+            )
+            input_gate, forget_gate, _, output_gate = bias.split(size)
+            recurrent.mul_(0.1)
+            forget_gate.fill_(-3.0)
+            if layer:
+                input_gate.fill_(1.5)
+                output_gate.fill_(1.5)
+                weight.mul_(0.1)
+                weight[2 * size : 3 * size] = 1.35 * torch.eye(size)  # undoes the two gates
+
+    def forward(self, sequences: Tensor, scored: int) -> Tensor:
+        """[time, batch, inputs] from a zero state -> the last outputs [scored, batch, outputs]."""
+        read = self.lstm(sequences)[0][-scored:]
+        if self.direct:
+            read = torch.cat([sequences[-scored:, :, -self.direct :], read], dim=2)
+        output: Tensor = self.head(read)
+        return output
+
+    def states(self, inputs: Array) -> Array:
+        """The top state along one series: [time, inputs] -> [time, hidden]."""
+        state, blocks = None, []
+        for block in _tensor(inputs)[:, None].split(2048):
+            hidden, state = self.lstm(block, state)
+            blocks.append(hidden[:, 0])
+        return torch.cat(blocks).double().numpy()
+
+    def carrying(self, earlier: Array) -> Callable[[Array], Array]:
+        """Input -> top state, carrying on from the inputs `earlier` [starts, time, inputs]."""
+        state = self.lstm(_tensor(earlier).transpose(0, 1))[1]
+
+        def step(inputs: Array) -> Array:
+            nonlocal state
+            hidden, state = self.lstm(_tensor(inputs)[None], state)
+            top: Array = hidden[0].numpy()
+            return top
+
+        return step
+
+    def sliding(self, earlier: Array) -> Callable[[Array], Array]:
+        """Input -> top state, from a zero state over the latest window of inputs (Fig. 4)."""
+        kept = _tensor(earlier).transpose(0, 1)
+
+        def step(inputs: Array) -> Array:
+            nonlocal kept
+            window = torch.cat([kept, _tensor(inputs)[None]])
+            kept = window[1:]
+            top: Array = self.lstm(window)[0][-1].numpy()
+            return top
+
+        return step
+
+
+class Sequences:
+    """Stretches of `length` inputs, with a loss on the last `scored`. An epoch scores each label
+    once, but for a few at the ends."""
+
+    def __init__(
+        self, network: StackedLSTM, inputs: Array, labels: Array, length: int, scored: int
+    ) -> None:
+        device = network.head.weight.device
+        self.network, self.scored = network, scored
+        self.inputs, self.labels = _tensor(inputs).to(device), _tensor(labels).to(device)
+        self.offsets = torch.arange(length, device=device)[:, None]
+
+    def draw(self, rng: np.random.Generator) -> Tensor:
+        end = len(self.inputs) - len(self.offsets) + 1
+        firsts = np.arange(rng.integers(min(self.scored, end)), end, self.scored)
+        return torch.from_numpy(rng.permutation(firsts)).to(self.offsets.device)
+
+    def error(self, examples: Tensor) -> Tensor:
+        rows = examples + self.offsets
+        outputs = self.network(self.inputs[rows], self.scored)
+        total = nn.functional.mse_loss(outputs, self.labels[rows[-self.scored :]], reduction="sum")
+        return total / (self.scored * len(examples))
+
+
+def _tensor(values: Array) -> Tensor:
+    return torch.from_numpy(values.astype(np.float32))

@@ -1,0 +1,90 @@
+"""A run's typical forecast against the truth."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from chaosbench.report import style
+from chaosbench.report.skill_figures import lead_label
+from chaosbench.report.table import number
+from chaosbench.runs.run import Run
+from chaosbench.typedefs import Array
+
+_MOST_LINES = 4  # more variables than this are drawn as a field
+
+
+def panel_count(run: Run) -> int:
+    dim = len(run.metrics["data"]["names"])
+    return 1 + (dim if dim <= _MOST_LINES else 3)
+
+
+def draw_typical(canvas: Figure | SubFigure, run: Run) -> None:
+    """The forecast with the median valid time and its error, until well after it is lost."""
+    truth, forecast, error = (run.samples[f"typical.{k}"] for k in ("truth", "forecast", "error"))
+    protocol, model = run.metrics["protocol"], run.metrics["model"]
+    time = np.arange(1, len(truth) + 1) * protocol["dt"]
+    count = panel_count(run)
+    *panels, last = canvas.subplots(count, sharex=True, height_ratios=[1] * (count - 1) + [0.6])
+    if truth.shape[1] <= _MOST_LINES:
+        _draw_lines(panels, time, truth, forecast, run)
+    else:
+        _draw_fields(canvas, panels, time, truth, forecast, run)
+    threshold = protocol["threshold"]
+    last.plot(time, np.minimum(error, 10 * threshold), color=style.colour(model))
+    last.axhline(threshold, **style.GUIDE)
+    last.set(xlabel=lead_label(run.metrics), ylabel="normalised\nerror")
+    last.set(xlim=(0, time[-1]), ylim=(0, 3 * threshold))
+    outcome = "valid to the end"
+    if (error >= threshold).any():
+        lost = time[np.argmax(error >= threshold)]
+        outcome = f"valid until {number(lost)}"
+        for axes in (*panels, last):
+            axes.axvline(lost, color=style.TRUTH, linewidth=0.9, linestyle="--")
+    title = f"{model} on {run.metrics['system']}: the median forecast, {outcome}"
+    canvas.suptitle(style.plain(title), x=0.01, ha="left")
+
+
+def _draw_lines(panels: list[Axes], time: Array, truth: Array, forecast: Array, run: Run) -> None:
+    marker = "." if len(time) <= 100 else ""
+    forecast_line = style.line(run.metrics["model"]) | {"label": "forecast", "linestyle": "-"}
+    for column, (axes, name) in enumerate(zip(panels, run.metrics["data"]["names"], strict=True)):
+        low, high = truth[:, column].min(), truth[:, column].max()
+        reach = (high - low) or 1.0
+        shown = np.clip(forecast[:, column], low - 10 * reach, high + 10 * reach)
+        axes.plot(time, truth[:, column], color=style.TRUTH, lw=1, marker=marker, label="truth")
+        axes.plot(time, shown, lw=1.1, marker=marker, **forecast_line)
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(max(bottom, low - reach / 2), min(top, high + reach / 2))
+        axes.set_ylabel(style.plain(name))
+    panels[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+
+
+def _draw_fields(
+    canvas: Figure | SubFigure,
+    panels: list[Axes],
+    time: Array,
+    truth: Array,
+    forecast: Array,
+    run: Run,
+) -> None:
+    grid, quantity = run.metrics["data"]["grid"], "u"
+    if grid is None:  # separate variables, perhaps in different units
+        mean, spread = truth.mean(axis=0), np.where(truth.std(axis=0) > 0, truth.std(axis=0), 1)
+        truth, forecast = (truth - mean) / spread, (forecast - mean) / spread
+        quantity = "standardised value"
+    bottom, top = (grid[0], grid[-1]) if grid else (0.5, truth.shape[1] + 0.5)
+    limit = np.abs(truth).max()
+    fields = {"truth": truth, "forecast": forecast, "error": forecast - truth}
+    for axes, (name, field) in zip(panels, fields.items(), strict=True):
+        image = axes.imshow(
+            np.clip(field, -limit, limit).T,
+            cmap=style.FIELD,
+            vmin=-limit,
+            vmax=limit,
+            origin="lower",
+            aspect="auto",
+            extent=(0, time[-1], bottom, top),
+            interpolation="bilinear" if grid else "nearest",
+        )
+        axes.set(title=name, ylabel="x" if grid else "variable", facecolor="#BBBBBB")
+    canvas.colorbar(image, ax=panels, label=quantity, aspect=35, pad=0.015)

@@ -1,0 +1,85 @@
+"""Skill against lead time, and the spread of valid times, for several models on one task."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogFormatter
+
+from chaosbench.evaluation.skill import USEFUL_ACC
+from chaosbench.report import style
+from chaosbench.runs.run import Run
+from chaosbench.typedefs import Array, Config
+
+Curves = Mapping[str, Array]
+
+_LABELS = {"normalised_error": "mean normalised error", "rmse": "RMSE", "acc": "ACC"}
+
+
+def own_curves(run: Run) -> Curves:
+    curves = {key: run.curves[key].to_numpy() for key in _LABELS}
+    return curves | {"valid_times": run.valid_times["valid_time"].to_numpy()}
+
+
+def baseline_curves(run: Run, name: str) -> Curves:
+    return {key: run.samples[f"{name}.{key}"] for key in (*_LABELS, "valid_times")}
+
+
+def lead_label(metrics: Config) -> str:
+    return "lead time (time units)"
+
+
+def draw_curves(
+    panels: Mapping[str, Axes], models: Mapping[str, Curves], metrics: Config, until: float
+) -> None:
+    """A panel for each of normalised_error, rmse and acc that is named, up to the time `until`."""
+    protocol = metrics["protocol"]
+    steps = int(np.clip(until / protocol["dt"], min(24, protocol["horizon"]), protocol["horizon"]))
+    time = np.arange(1, steps + 1) * protocol["dt"]
+    for key, axes in panels.items():
+        shown = {name: curves[key][:steps] for name, curves in models.items()}
+        axes.set(xlabel=lead_label(metrics), ylabel=_LABELS[key], xlim=(0, time[-1]))
+        ceiling = _ceiling(list(shown.values()))
+        for rank, (name, curve) in enumerate(shown.items()):
+            # A curve that diverges leaves by the top of the panel.
+            axes.plot(time, np.minimum(curve, 100 * ceiling), zorder=50 - rank, **style.line(name))
+        if key == "acc":
+            axes.axhline(USEFUL_ACC, **style.GUIDE)
+            axes.set_ylim(-0.3, 1.05)
+        elif key == "rmse":
+            axes.set_ylim(0, ceiling)
+        else:
+            axes.axhline(protocol["threshold"], **style.GUIDE)
+            lowest = min(protocol["threshold"], *(np.min(curve) for curve in shown.values()))
+            axes.set_yscale("log")
+            axes.set_ylim(max(lowest / 1.5, 1e-16), 1.5 * max(ceiling, protocol["threshold"]))
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+
+
+def draw_valid_times(axes: Axes, models: Mapping[str, Curves], metrics: Config) -> None:
+    """A dot per start, with the median and the quartiles."""
+    protocol, rng = metrics["protocol"], np.random.default_rng(0)
+    for row, (name, curves) in enumerate(models.items()):
+        times = curves["valid_times"]
+        heights = row + rng.uniform(-0.25, 0.25, len(times))
+        axes.scatter(times, heights, s=9, color=style.colour(name), alpha=0.55, linewidths=0)
+        low, middle, high = np.quantile(times, [0.25, 0.5, 0.75])
+        axes.plot([low, high], [row, row], color=style.TRUTH, linewidth=1.2)
+        axes.plot([middle] * 2, [row - 0.33, row + 0.33], color=style.TRUTH, linewidth=1.8)
+    longest = max(curves["valid_times"].max() for curves in models.values())
+    horizon = protocol["horizon"] * protocol["dt"]
+    if np.isclose(longest, horizon):
+        axes.axvline(horizon, **style.GUIDE)
+        axes.set_title("horizon", loc="right")
+    axes.set_yticks(range(len(models)), [style.plain(name) for name in models])
+    axes.set(xlim=(0, 1.03 * longest), ylim=(len(models) - 0.5, -0.5))
+    axes.set_xlabel(lead_label(metrics).replace("lead", "valid") + ", with median and quartiles")
+
+
+def _ceiling(curves: Sequence[Array]) -> float:
+    """Room for errors that saturate, and none for those that explode."""
+    peaks = np.array([np.max(curve, where=np.isfinite(curve), initial=0) for curve in curves])
+    positive = peaks[peaks > 0]
+    usual = np.quantile(positive, 0.5, method="lower") if len(positive) else 1.0
+    return 1.05 * float(np.max(positive, where=positive <= 3 * usual, initial=usual))

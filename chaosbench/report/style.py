@@ -1,0 +1,86 @@
+"""The one style of every figure. It never touches pyplot or the caller's backend."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Paul Tol's colour-blind-safe schemes. Baselines are also told apart by their dashes.
+_MODELS = {
+    "lstm": "#DDAA33",
+    "deep_lstm": "#EE7733",
+    "hybrid_lstm": "#33BBEE",
+    "hybrid_deep_lstm": "#0077BB",
+    "mlp": "#999933",
+    "mlp_pool": "#117733",
+    "esn": "#CC6677",
+    "hybrid_esn": "#882255",
+    "nvar": "#AA4499",
+    "hybrid_nvar": "#332288",
+    "auto": "#CC3311",
+}
+_BASELINES: dict[str, tuple[str, Any]] = {
+    "persistence": ("#999999", ":"),
+    "climatology": ("#999999", "--"),
+    "physics": ("#555555", "-."),
+    "hybrid_linear": ("#009988", "--"),
+    "ar": ("#663333", (0, (5, 1))),
+    "parrot": ("#EE3377", ":"),
+}
+TRUTH = "#222222"
+GUIDE: dict[str, Any] = {"color": "#666666", "linewidth": 0.8, "linestyle": (0, (2, 2))}
+FIELD = "RdBu_r"
+
+_SETTINGS = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.xmargin": 0,
+    "lines.linewidth": 1.4,
+    "legend.frameon": False,
+    "figure.titlesize": 11,
+    "savefig.dpi": 130,
+    "pdf.fonttype": 42,
+}
+
+
+def colour(model: str) -> str:
+    if model in _BASELINES:
+        return _BASELINES[model][0]
+    others = list(_MODELS.values())
+    return _MODELS.get(model) or others[zlib.crc32(model.encode()) % len(others)]
+
+
+def line(model: str) -> dict[str, Any]:
+    """Keywords for a model's line."""
+    dashes = _BASELINES[model][1] if model in _BASELINES else "-"
+    return {"color": colour(model), "linestyle": dashes, "label": plain(model)}
+
+
+def plain(text: str) -> str:
+    """A user's text, which matplotlib would read as mathematics between dollar signs."""
+    return text.replace("$", r"\$")
+
+
+@contextmanager
+def figure(path: Path, width: float, height: float, title: str = "") -> Iterator[Figure]:
+    """A figure of this size in inches, saved to `path` at the end of the block."""
+    with matplotlib.style.context(["default", _SETTINGS]):
+        canvas = Figure((width, height), layout="constrained")
+        if title:
+            canvas.suptitle(plain(title), x=0.01, ha="left")
+        yield canvas
+        path.parent.mkdir(parents=True, exist_ok=True)
+        canvas.savefig(path)
+
+
+def legend_below(canvas: Figure, source: Axes, columns: int = 6) -> None:
+    handles, labels = source.get_legend_handles_labels()
+    canvas.legend(handles, labels, loc="outside lower center", ncols=min(columns, len(labels)))

@@ -1,0 +1,53 @@
+"""Saves what a run learned and how it scored."""
+
+from pathlib import Path
+
+import numpy as np
+
+from chaosbench.evaluation import scores
+from chaosbench.evaluation.skill import Skill
+from chaosbench.evaluation.task import Task
+from chaosbench.models.base import FitRecord, Forecaster
+from chaosbench.runs import files
+from chaosbench.typedefs import Array, Arrays
+
+
+def save_model(directory: Path, model: Forecaster, record: FitRecord) -> None:
+    files.write_arrays(directory / files.MODEL, model.state())
+    files.write_table(directory / "training.csv", ["epoch", "loss", "lr"], record.training)
+
+
+def save_skill(directory: Path, skill: Skill, task: Task) -> None:
+    per_start = {
+        "start": task.starts,
+        "valid_time": skill.valid_times,
+        "censored": skill.censored,
+    }
+    for name, columns in (("curves.csv", skill.curves), ("valid_times.csv", per_start)):
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        files.write_table(directory / name, list(columns), rows)
+
+
+def typical_forecast(forecast: Array, skill: Skill, task: Task) -> Arrays:
+    """The forecast with the median valid time, until well after it is lost."""
+    index = np.argsort(skill.valid_times, kind="stable")[len(task.starts) // 2]
+    valid = round(skill.valid_times[index] / task.clean.dt)
+    steps = min(task.horizon, max(int(1.6 * valid), valid + 24))
+    start = task.starts[index]
+    truth, predicted = task.clean.values[start : start + steps], forecast[index, :steps]
+    return {
+        "start": np.array(start),
+        "truth": truth,
+        "forecast": predicted.copy(),
+        "error": scores.normalised_error(truth[None], predicted[None], task.weights)[0],
+    }
+
+
+def save_samples(directory: Path, typical: Arrays, baselines: dict[str, Skill]) -> None:
+    arrays = {f"typical.{key}": value for key, value in typical.items()}
+    for name, skill in baselines.items():
+        arrays[f"{name}.valid_times"] = skill.valid_times
+        arrays |= {
+            f"{name}.{key}": skill.curves[key] for key in ("rmse", "acc", "normalised_error")
+        }
+    files.write_arrays(directory / files.SAMPLES, arrays)

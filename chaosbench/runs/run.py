@@ -1,0 +1,140 @@
+"""A finished run, read from its directory."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import safetensors.numpy
+import yaml
+from numpy.typing import ArrayLike
+
+from chaosbench.assembly import build_model, build_system
+from chaosbench.components import TARGET, checked
+from chaosbench.errors import ChaosbenchError, require_memory
+from chaosbench.models.base import Forecaster
+from chaosbench.runs import files
+from chaosbench.typedefs import Array, Arrays, Config, Count
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OWN_CLASS = re.compile(r"chaosbench\.(systems|models|training)\.[a-z]\w*\.[A-Z]\w*")
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`metrics` is metrics.json. The other files are read when they are first asked for."""
+
+    path: Path
+    metrics: Config = field(repr=False)
+
+    @cached_property
+    def config(self) -> Config:
+        # Not OmegaConf: it would expand ${oc.env:...} in a run that someone else sent.
+        config: Config = self._read(files.CONFIG, lambda path: yaml.safe_load(path.read_bytes()))
+        return config
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row per lead time: step, time, rmse, acc, normalised_error, mse."""
+        return self.table("curves.csv")
+
+    @cached_property
+    def valid_times(self) -> pd.DataFrame:
+        """A row per start: start, valid_time, censored."""
+        return self.table("valid_times.csv")
+
+    @cached_property
+    def samples(self) -> Arrays:
+        """What the figures show: a typical forecast, and the baselines' scores."""
+        return dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
+
+    @cached_property
+    def model(self) -> Forecaster:
+        config = self.config | {"device": "cpu"}
+        hybrid = config["model"].get("hybrid")
+        for section in ("model", "trainer", "system") if hybrid else ("model", "trainer"):
+            target = config[section].get(TARGET)
+            if target and not _OWN_CLASS.fullmatch(str(target)):
+                raise ChaosbenchError(f"this run needs {target}, which is not part of chaosbench.")
+        model = build_model(config, build_system(config) if hybrid else None)
+        self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
+        return model
+
+    def table(self, name: str) -> pd.DataFrame:
+        import pandas as pd
+
+        return self._read(name, pd.read_csv)
+
+    def forecast(self, history: ArrayLike, steps: int) -> Array:
+        """Continue `history`, in physical units. It may be longer than the model needs.
+
+        [time, dim] gives [steps, dim], and [starts, time, dim] gives [starts, steps, dim].
+        A forecast that diverges is NaN from there on.
+        """
+        checked("steps", int(steps) if isinstance(steps, np.integer) else steps, Count)
+        values, dim = np.asarray(history, dtype=float), len(self.metrics["data"]["names"])
+        if values.ndim == 1 and dim == 1:
+            values = values[:, None]
+        if values.ndim not in (2, 3) or values.shape[-1] != dim or not values.size:
+            raise ChaosbenchError(
+                f"the history has the shape {values.shape}.\n"
+                f"This run needs [time, {dim}] or [starts, time, {dim}]."
+            )
+        needed = self.model.context
+        if values.shape[-2] < needed:
+            raise ChaosbenchError(
+                f"the history has {values.shape[-2]} samples.\nThis model needs at least {needed}."
+            )
+        batch = values.reshape(-1, *values.shape[-2:])[:, -needed:]
+        if not np.isfinite(batch).all():
+            raise ChaosbenchError(
+                f"the last {needed} samples of the history are not all finite.\nFill the gaps."
+            )
+        require_memory(16 * len(batch) * steps * dim, "this forecast", "Ask for fewer steps.")
+        forecast = np.ascontiguousarray(self.model.forecast(batch, steps))
+        return forecast if values.ndim == 3 else forecast[0]
+
+    def _read(self, name: str, reader: Any) -> Any:
+        try:
+            return reader(self.path / name)
+        except Exception as error:
+            raise _damaged(self.path, name, error) from error
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a run directory. Nothing in it is executed or unpickled."""
+    directory = Path(path).expanduser().absolute()
+    if not (directory / files.METRICS).is_file():
+        started = (directory / files.CONFIG).is_file()
+        raise ChaosbenchError(
+            f"the run in {directory} did not finish: it has no {files.METRICS}.\nRun it again."
+            if started
+            else f"{directory} is not a run directory.\nGive the one that holds {files.METRICS}."
+        )
+    try:
+        metrics = json.loads((directory / files.METRICS).read_bytes())
+        newer = metrics["format"] > files.FORMAT
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(directory, files.METRICS, error) from error
+    if newer:
+        raise ChaosbenchError(
+            f"the run in {directory} has format {metrics['format']}, and this release reads up to "
+            f"{files.FORMAT}.\nUpgrade chaosbench."
+        )
+    return Run(directory, metrics)
+
+
+def _damaged(directory: Path, name: str, error: Exception) -> ChaosbenchError:
+    reason = " ".join(str(error).split())[:200]
+    return ChaosbenchError(
+        f"the run in {directory} is damaged: cannot read {name} ({reason}).\n"
+        "Copy it again, or repeat the run."
+    )

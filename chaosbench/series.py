@@ -1,0 +1,69 @@
+"""An evenly sampled series, its scaling, and its windows and delay vectors."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from chaosbench.typedefs import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """`values` is float64 [time, dim], sampled every `dt` time units.
+
+    `grid` holds the position of each variable where they sample one field.
+    """
+
+    values: Array
+    dt: float
+    names: tuple[str, ...]
+    grid: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def dim(self) -> int:
+        return len(self.names)
+
+    def head(self, length: int) -> Self:
+        """The first `length` samples, as a copy that holds no reference to the later ones."""
+        return replace(self, values=self.values[:length].copy())
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """Standardises each column. A constant column maps to 0, and back to its constant."""
+
+    mean: Array
+    spread: Array
+
+    @classmethod
+    def fit(cls, values: Array) -> Self:
+        mean, spread = values.mean(axis=0), values.std(axis=0)
+        rounding = 4 * np.finfo(float).eps * np.abs(mean)
+        return cls(mean, np.where(np.ptp(values, axis=0) > rounding, spread, 0.0))
+
+    def scale(self, values: Array) -> Array:
+        return (values - self.mean) / np.where(self.spread > 0, self.spread, np.inf)
+
+    def unscale(self, scaled: Array) -> Array:
+        return scaled * self.spread + self.mean
+
+
+def windows(values: Array, length: int) -> Array:
+    """A view of every stretch of `length`: [..., time, dim] -> [..., window, length, dim]."""
+    return sliding_window_view(values, length, axis=-2).swapaxes(-1, -2)
+
+
+def embedding_span(dimension: int, delay: int) -> int:
+    """The number of samples that a delay vector covers."""
+    return (dimension - 1) * delay + 1
+
+
+def delay_vector(history: Array, dimension: int, delay: int) -> Array:
+    """The latest delay vector, oldest sample first: [..., time, dim] -> [..., dimension * dim]."""
+    samples = history[..., -embedding_span(dimension, delay) :: delay, :]
+    return samples.reshape(*samples.shape[:-2], dimension * samples.shape[-1])

@@ -1,0 +1,75 @@
+"""Fixed-step integrators that advance a batch of states."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from chaosbench.typedefs import Array
+
+
+def substeps(dt: float, longest: float) -> int:
+    """The fewest equal parts of `dt` that are no longer than `longest`."""
+    return max(1, math.ceil(dt / longest - 1e-9))
+
+
+def runge_kutta4(rate: Callable[..., Sequence[Any]], state: Array, dt: float, count: int) -> Array:
+    """`count` classical Runge-Kutta steps that advance `state` [batch, dim] by `dt` in all.
+
+    `rate` takes one argument per variable and returns their derivatives.
+    """
+    # One state goes as Python floats, which are ten times faster than arrays of one element.
+    x = state[0].tolist() if len(state) == 1 else list(state.T)
+    h = dt / count
+    for _ in range(count):
+        k1 = rate(*x)
+        k2 = rate(*[v + h / 2 * k for v, k in zip(x, k1, strict=False)])
+        k3 = rate(*[v + h / 2 * k for v, k in zip(x, k2, strict=False)])
+        k4 = rate(*[v + h * k for v, k in zip(x, k3, strict=False)])
+        slopes = zip(x, k1, k2, k3, k4, strict=False)
+        x = [v + h / 6 * (a + 2 * (b + c) + d) for v, a, b, c, d in slopes]
+    return np.array(x).T.reshape(state.shape)
+
+
+class QuadraticETDRK4:
+    """Steps of length `h` for the stiff du/dt = L u + D u², with L symmetric and u² elementwise.
+
+    Exponential time differencing (Cox and Matthews 2002), with the weights found in the
+    eigenbasis of L by the contour integral of Kassam and Trefethen (2005). They are folded back
+    into one matrix per stage, which acts on u and the squares of the earlier stages.
+    """
+
+    def __init__(self, linear: Array, derivative: Array, h: float) -> None:
+        rates, modes = np.linalg.eigh(linear)
+        z = h * rates[:, None] + np.exp(1j * np.pi * (np.arange(32) + 0.5) / 32)
+
+        def matrix(spectrum: Array) -> Array:
+            return (modes * spectrum) @ modes.T
+
+        def weight(on_contour: Any) -> Array:
+            return matrix(h * on_contour.mean(axis=1).real) @ derivative
+
+        half, whole = matrix(np.exp(h * rates / 2)), matrix(np.exp(h * rates))
+        q = weight((np.exp(z / 2) - 1) / z)
+        first = weight((-4 - z + np.exp(z) * (4 - 3 * z + z**2)) / z**3)
+        middle = 2 * weight((2 + z + np.exp(z) * (z - 2)) / z**3)
+        last = weight((-4 - 3 * z - z**2 + np.exp(z) * (4 - z)) / z**3)
+        # The blocks are [a², u, u², b², c²]: in this order each stage reads adjacent ones.
+        self._a = np.hstack([half, q])
+        self._b = np.hstack([q, half])
+        self._c = np.hstack([whole, half @ q - q, 2 * q])
+        self._next = np.hstack([middle, whole, first, middle, last])
+
+    def advance(self, state: Array, count: int) -> Array:
+        """`count` steps from `state` [batch, dim]."""
+        u, n = state.T, state.shape[1]
+        blocks = np.empty((5 * n, len(state)))
+        for _ in range(count):
+            blocks[n : 2 * n] = u
+            np.square(u, out=blocks[2 * n : 3 * n])
+            np.square(self._a.dot(blocks[n : 3 * n]), out=blocks[:n])
+            np.square(self._b.dot(blocks[: 2 * n]), out=blocks[3 * n : 4 * n])
+            np.square(self._c.dot(blocks[n : 4 * n]), out=blocks[4 * n :])
+            u = self._next.dot(blocks)
+        return u.T

@@ -1,0 +1,34 @@
+"""The Lorenz equations (Qiao et al. 2023, Eq. 41-42)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from chaosbench.systems.base import Simulated
+from chaosbench.systems.integrators import runge_kutta4, substeps
+from chaosbench.typedefs import Array, Positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lorenz(Simulated):
+    """dx/dt = sigma (y - x), dy/dt = x (r - z) - y, dz/dt = x y - b z."""
+
+    sigma: Positive
+    r: Positive
+    b: Positive
+    max_step: Positive
+
+    names = ("x", "y", "z")
+
+    def initial(self) -> Array:
+        return np.array([[2.4151, 3.6936, 15.1426]])
+
+    def rate(self, x: Array, y: Array, z: Array) -> tuple[Array, Array, Array]:
+        return self.sigma * (y - x), x * (self.r - z) - y, x * y - self.b * z
+
+    def step(self, history: Array) -> Array:
+        return runge_kutta4(self.rate, history[:, -1], self.dt, substeps(self.dt, self.max_step))
+
+    def physics(self) -> Self:
+        return replace(self, r=self.r * (1 + self.epsilon))

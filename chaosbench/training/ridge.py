@@ -1,0 +1,32 @@
+"""Closed-form least squares with a ridge penalty."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chaosbench.typedefs import Array, NonNegative
+
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """Minimises mean(|features W - labels|²) + ridge |W|²."""
+
+    ridge: NonNegative
+
+    def solve(self, features: Array, labels: Array) -> Array:
+        """[rows, features] and [rows, outputs] -> W [features, outputs].
+
+        By QR in float64, a block of rows at a time. The normal equations would lose the digits
+        that a long forecast depends on.
+        """
+        rows, width = features.shape
+        factor = np.empty((0, width + labels.shape[1]))
+        for at in range(0, rows, _BLOCK):
+            block = np.hstack([features[at : at + _BLOCK], labels[at : at + _BLOCK]])
+            factor = np.linalg.qr(np.vstack([factor, block]), mode="r")
+        left, singular, right = np.linalg.svd(factor[:, :width], full_matrices=False)
+        kept = singular > singular[0] * width * np.finfo(float).eps
+        gain = singular[kept] / (singular[kept] ** 2 + rows * self.ridge)
+        return right[kept].T @ (gain[:, None] * (left[:, kept].T @ factor[:, width:]))

@@ -1,0 +1,20 @@
+"""Type names. The ranges on settings are enforced when a component is built from a config."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge, Gt, Le, Lt
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]
+Config = dict[str, Any]
+
+Count = Annotated[int, Ge(1)]
+Natural = Annotated[int, Ge(0)]
+Positive = Annotated[float, Gt(0)]
+NonNegative = Annotated[float, Ge(0)]
+Share = Annotated[float, Ge(0), Lt(1)]
+Factor = Annotated[float, Gt(0), Le(1)]

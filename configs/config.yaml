@@ -1,0 +1,42 @@
+defaults:
+  - _self_
+  - system: ks
+  - trainer: none # before model, which overrides it with its own choice
+  - model: hybrid_deep_lstm
+  - evaluator: default
+  - experiment: null
+  - override hydra/launcher: local
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0 # of the model; system.seed changes the data
+device: auto # auto, cpu, cuda or cuda:N
+threads: null # null: every core in a single run, and one per job in a sweep
+
+system:
+  name: ${hydra.runtime.choices.system}
+  train_steps: null # null: 80% of the series
+  noise: 0.0 # relative to each variable's spread
+  seed: 0
+  lyapunov_exponent: null # null: the system's own, where it has one
+model:
+  name: ${hydra.runtime.choices.model}
+  family: ${.name}
+  hybrid: false
+trainer:
+  name: ${hydra.runtime.choices.trainer}
+evaluator:
+  name: ${hydra.runtime.choices.evaluator}
+
+# What the system's file has tuned for this family of models. Models and trainers read it.
+settings: ${oc.select:system.tuned.${model.family},null}
+
+hydra:
+  output_subdir: null
+  job:
+    name: chaosbench
+    chdir: false
+  run:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S-%f}_${system.name}_${model.name}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S-%f}_sweep

@@ -1,0 +1,9 @@
+# Closed-loop forecasts from starts spread over the held-out part.
+_target_: chaosbench.evaluation.task.Evaluator
+starts: 100
+horizon: null # in steps. null: usual_horizon, cut to half of the held-out part
+usual_horizon: ${oc.select:system.tuned.evaluator.horizon,500}
+threshold: ${oc.select:system.tuned.evaluator.threshold,0.4}
+normalisation: ${oc.select:system.tuned.evaluator.normalisation,variable} # rms, spread or variable
+validation: 0.0
+baselines: [persistence, climatology, physics, hybrid_linear]

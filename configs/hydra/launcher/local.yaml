@@ -1,0 +1,3 @@
+# One job at a time on each core of this machine.
+defaults: [joblib, _self_]
+batch_size: "1"

@@ -1,0 +1,9 @@
+# Baseline: a linear correction of the imperfect physical model.
+defaults:
+  - override /trainer@_global_.trainer: ridge
+_target_: chaosbench.models.linear.Linear
+hybrid: true
+dimension: ${oc.select:settings.dimension,1}
+delay: 1
+label: increment
+jitter: 0.0

@@ -1,0 +1,1 @@
+# For models that have nothing to train.
