@@ -1,4 +1,4 @@
-"""Figures 5-8 and the valid times of Lei et al. (2020), from the sweep of `make reproduce-paper1`."""
+"""Figures 5-8 and the valid times of Lei et al. (2020), from `make reproduce-paper1`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Builds a system, model, trainer or evaluator from its section of a config, checking each value."""
+"""Builds a system, model, trainer or evaluator from its config section, checking each value."""
 
 import inspect
 import pkgutil

@@ -48,13 +48,13 @@ class Experiment:
         self.config = config
         self.system: System = build_system(config)
         self.model: Forecaster = build_model(config, self.system)
-        evaluator: Evaluator = build("evaluator", config["evaluator"])
+        self.evaluator: Evaluator = build("evaluator", config["evaluator"])
         check_device(checked("device", config["device"], str))
         self.timed = Stopwatch()
         with self.timed("data"):
             series, settings = self.system.series(), config["system"]
             train_steps = settings["train_steps"] or int(_TRAIN_SHARE * len(series))
-            self.task: Task = evaluator.task(
+            self.task: Task = self.evaluator.task(
                 series, train_steps, settings["noise"], settings["seed"]
             )
         config["evaluator"]["horizon"] = self.task.horizon

@@ -28,12 +28,12 @@ from chaosbench.typedefs import Config
 
 @dataclass
 class Job:
-    """`config` is None for a job that is skipped, and `reason` then says why."""
+    """`skipped` is the reason why a job cannot run, if there is one."""
 
     overrides: list[str]
-    config: Config | None
-    directory: Path | None = None
-    reason: str = ""
+    config: Config
+    directory: Path
+    skipped: str
 
 
 class Sweep:
@@ -48,7 +48,7 @@ class Sweep:
         self.jobs = self._plan(self.composer.expand(overrides))
 
     def launch(self) -> None:
-        jobs = [job for job in self.jobs if job.config]
+        jobs = [job for job in self.jobs if not job.skipped]
         for job in jobs:
             if job.directory.exists():
                 raise ChaosbenchError(
@@ -91,16 +91,17 @@ class Sweep:
                     overrides.remove(error.override)
             config = self.composer.resolve(composed)
             config["threads"] = config["threads"] or 1
+            skipped = ""
             try:
-                job = Job(overrides, Experiment(config).config)
+                Experiment(config)
             except UnsuitableError as error:
-                job = Job(overrides, None, reason=str(error))
+                skipped = str(error)
             digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()[:10]
             readable = re.sub(r"[^A-Za-z0-9.=+-]+", "_", "_".join(overrides))[:100].strip("._-")
-            job.directory = self.directory / f"{readable or 'run'}-{digest}"
-            jobs.setdefault(digest, job)
-        if not any(job.config for job in jobs.values()):
-            raise ChaosbenchError(next(iter(jobs.values())).reason)
+            directory = self.directory / f"{readable or 'run'}-{digest}"
+            jobs.setdefault(digest, Job(overrides, config, directory, skipped))
+        if all(job.skipped for job in jobs.values()):
+            raise ChaosbenchError(skipped)
         return list(jobs.values())
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]  # float64 unless a docstring says otherwise
 Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]

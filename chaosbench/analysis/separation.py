@@ -16,6 +16,8 @@ def separation_rate(
     attractor. The first fifth of the steps lets the separation turn to the fastest direction.
     """
     pairs, size = len(states), 1e-7 * (states.std() or 1.0)
+    # States taken from one trajectory would all retrace it, and add nothing to the average.
+    states = states + 1e3 * size * rng.normal(size=states.shape)
     gap = rng.normal(size=states.shape)
     growth = np.empty((steps, pairs))
     for now in range(steps):

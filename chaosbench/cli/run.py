@@ -65,13 +65,13 @@ def _sweep(overrides: list[str]) -> None:
     with terminal.progress():
         sweep = Sweep(overrides)
         sweep.launch()
-    jobs = [job for job in sweep.jobs if job.config]
+    jobs = [job for job in sweep.jobs if not job.skipped]
     done = [job for job in jobs if (job.directory / files.METRICS).exists()]
     terminal.show_comparison([load(job.directory) for job in done])
     for job in sweep.jobs:
         if job not in done:
-            reason = job.reason or (job.directory / files.ERROR).read_text("utf-8")
-            state = "failed" if job.config else "skipped"
+            reason = job.skipped or (job.directory / files.ERROR).read_text("utf-8")
+            state = "skipped" if job.skipped else "failed"
             print(f"{state}: {' '.join(job.overrides)}: {reason.splitlines()[0]}")
     print(f"Saved in {terminal.short(sweep.directory)}")
     if len(done) < len(jobs):

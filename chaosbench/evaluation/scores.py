@@ -47,5 +47,5 @@ def anomaly_correlation(truth: Array, forecast: Array, climate: Array, weights: 
 def first_step(reached: Flags) -> tuple[Indices, Flags]:
     """The first step, counted from 1, at which `reached` [..., steps] holds, and whether it is
     censored: where it never holds, the last step is a lower bound."""
-    censored = ~reached.any(axis=-1)
+    censored = np.asarray(~reached.any(axis=-1))
     return np.where(censored, reached.shape[-1], reached.argmax(axis=-1) + 1), censored

@@ -69,4 +69,4 @@ def score(forecast: Array, task: Task) -> Skill:
         "normalised_error": errors.mean(axis=0),
         "mse": mse,
     }
-    return Skill(curves, steps * dt, censored, np.isinf(errors).any(axis=1))
+    return Skill(curves, steps * dt, censored, np.asarray(np.isinf(errors).any(axis=1)))

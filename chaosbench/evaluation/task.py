@@ -47,7 +47,7 @@ class Task:
 
     @property
     def data_sha256(self) -> str:
-        return hashlib.sha256(np.ascontiguousarray(self.clean.values)).hexdigest()
+        return hashlib.sha256(np.ascontiguousarray(self.clean.values).data).hexdigest()
 
     def histories(self, length: int) -> Array:
         """What was observed just before each start: [starts, length, dim]."""

@@ -84,7 +84,7 @@ def rollout(step: Step, window: Array, steps: int) -> Array:
             lost_at[lost] = np.minimum(lost_at[lost], now)
             if (lost_at < steps).all():
                 break
-            path[lost, now + 1 : now + 1 + memory] = window[lost]
+            path[lost, now + memory] = window[lost, -1]
     forecast = path[:, memory:]
     forecast[np.arange(steps) >= lost_at[:, None]] = np.nan
     return forecast

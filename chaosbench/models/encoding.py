@@ -1,4 +1,4 @@
-"""Between a series and a learner: its inputs, its labels, and the physics that makes it a hybrid."""
+"""Between a series and a learner: its inputs, its labels and the physics that makes it a hybrid."""
 
 from dataclasses import dataclass
 from typing import Literal

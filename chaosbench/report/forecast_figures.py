@@ -46,13 +46,13 @@ def draw_typical(canvas: Figure | SubFigure, run: Run) -> None:
 
 def _draw_lines(panels: list[Axes], time: Array, truth: Array, forecast: Array, run: Run) -> None:
     marker = "." if len(time) <= 100 else ""
-    forecast_line = style.line(run.metrics["model"]) | {"label": "forecast", "linestyle": "-"}
+    colour = style.colour(run.metrics["model"])
     for column, (axes, name) in enumerate(zip(panels, run.metrics["data"]["names"], strict=True)):
         low, high = truth[:, column].min(), truth[:, column].max()
         reach = (high - low) or 1.0
         shown = np.clip(forecast[:, column], low - 10 * reach, high + 10 * reach)
         axes.plot(time, truth[:, column], color=style.TRUTH, lw=1, marker=marker, label="truth")
-        axes.plot(time, shown, lw=1.1, marker=marker, **forecast_line)
+        axes.plot(time, shown, color=colour, lw=1.1, marker=marker, label="forecast")
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, low - reach / 2), min(top, high + reach / 2))
         axes.set_ylabel(style.plain(name))

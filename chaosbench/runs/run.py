@@ -58,7 +58,7 @@ class Run:
 
     @cached_property
     def model(self) -> Forecaster:
-        config = self.config | {"device": "cpu"}
+        config: Config = self.config | {"device": "cpu"}
         hybrid = config["model"].get("hybrid")
         for section in ("model", "trainer", "system") if hybrid else ("model", "trainer"):
             target = config[section].get(TARGET)

@@ -46,7 +46,7 @@ class MackeyGlass(Simulated):
         euler = x + self.dt * slope
         if self.scheme == "euler":
             return euler
-        # The second stage needs x(t - tau + dt): with the delayed term frozen the orbit is periodic.
+        # The second stage needs x(t - tau + dt): with that term frozen, the orbit is periodic.
         return x + self.dt / 2 * (slope + production[:, 1] - self.gamma * euler)
 
     def physics(self) -> Self:

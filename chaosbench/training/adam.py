@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chaosbench.training.descent import Descent
-from chaosbench.typedefs import Share
+from chaosbench.typedefs import Config, Share
 
 if TYPE_CHECKING:
     import torch
@@ -29,6 +29,9 @@ class Adam(Descent):
         matrices = [p for name, p in trained if "bias" not in name]
         biases = [p for name, p in trained if "bias" in name]
         # Adam's weight_decay adds decay * w to the gradient, and that of penalty * w² is twice it.
-        groups = [{"params": matrices, "weight_decay": 2 * self.penalty}, {"params": biases}]
+        groups: list[Config] = [
+            {"params": matrices, "weight_decay": 2 * self.penalty},
+            {"params": biases},
+        ]
         kind = torch.optim.AdamW if self.decoupled else torch.optim.Adam
         return kind(groups, lr=self.lr, betas=(0.9, self.beta2), weight_decay=0, fused=True)

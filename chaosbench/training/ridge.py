@@ -1,6 +1,7 @@
 """Closed-form least squares with a ridge penalty."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Ridge:
         that a long forecast depends on.
         """
         rows, width = features.shape
-        factor = np.empty((0, width + labels.shape[1]))
+        factor: Any = np.empty((0, width + labels.shape[1]))
         for at in range(0, rows, _BLOCK):
             block = np.hstack([features[at : at + _BLOCK], labels[at : at + _BLOCK]])
             factor = np.linalg.qr(np.vstack([factor, block]), mode="r")

@@ -1,0 +1,17 @@
+import numpy as np
+
+from chaosbench.models.base import rollout
+
+
+def test_each_step_reads_the_ones_before_it():
+    forecast = rollout(lambda window: window.sum(axis=1), np.ones((1, 2, 1)), 5)
+    assert forecast.ravel().tolist() == [2, 3, 5, 8, 13]
+
+
+def test_a_lost_forecast_stays_lost_and_disturbs_no_other():
+    def step(window):
+        assert np.isfinite(window).all()
+        return np.where(window[:, -1] == 2, np.inf, window[:, -1] + 1)
+
+    forecast = rollout(step, np.array([[[0.0], [1.0]], [[9.0], [10.0]]]), 4)[..., 0]
+    np.testing.assert_equal(forecast, [[2, np.nan, np.nan, np.nan], [11, 12, 13, 14]])

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import TINY
+
+import chaosbench
+from chaosbench import ChaosbenchError
+
+
+@pytest.fixture
+def run(no_figures):
+    return chaosbench.run("system=mg", "model=hybrid_linear", *TINY, "hydra.run.dir=run")
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_one_history_or_many_may_be_longer_than_needed(run):
+    values = chaosbench.simulate("mg", steps=120).values
+    one = run.forecast(values[:100], steps=20)
+    assert one == pytest.approx(values[100:], abs=1e-4)
+    assert run.forecast(values[:100, 0], steps=20) == pytest.approx(one)
+    assert run.forecast(np.stack([values[50:100]] * 3), steps=20)[2] == pytest.approx(one)
+
+
+@pytest.mark.parametrize(
+    ("history", "steps", "message"),
+    [
+        (np.ones((5, 1)), 3, "at least 21"),
+        (np.ones((50, 2)), 3, r"needs \[time, 1\]"),
+        (np.full((50, 1), np.nan), 3, "not all finite"),
+        (np.ones((50, 1)), 0, "steps=0"),
+    ],
+)
+def test_a_bad_history_is_refused(run, history, steps, message):
+    with pytest.raises(ChaosbenchError, match=message):
+        run.forecast(history, steps)
+
+
+def test_a_directory_in_use_is_left_as_it_is(run):
+    before = {path: path.read_bytes() for path in run.path.iterdir()}
+    with pytest.raises(ChaosbenchError, match="already holds another run"):
+        chaosbench.run("system=mg", "model=physics", *TINY, "hydra.run.dir=run")
+    assert {path: path.read_bytes() for path in run.path.iterdir()} == before
+
+
+def test_a_directory_that_cannot_be_written_is_refused():
+    Path("file").touch()
+    with pytest.raises(ChaosbenchError, match="cannot write to"):
+        chaosbench.run("system=mg", "model=physics", *TINY, "hydra.run.dir=file/run")
+
+
+def test_loading_expands_no_variable_and_imports_no_foreign_code(run, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("foreign.py").write_text("open('executed', 'w')")
+    edit(run.path / "config.yaml", "chaosbench.models.linear.Linear", "foreign.Model")
+    edit(run.path / "config.yaml", "device: auto", "device: ${oc.env:HOME}")
+    loaded = chaosbench.load(run.path)
+    assert loaded.config["device"] == "${oc.env:HOME}"
+    with pytest.raises(ChaosbenchError, match=r"foreign\.Model"):
+        loaded.forecast(np.ones((30, 1)), 1)
+    assert not Path("executed").exists()
+
+
+def test_newer_damaged_and_unfinished_runs_say_so(run):
+    (run.path / "model.safetensors").write_bytes(b"cut")
+    with pytest.raises(ChaosbenchError, match="damaged: cannot read model"):
+        chaosbench.load(run.path).forecast(np.ones((30, 1)), 1)
+    edit(run.path / "metrics.json", '"format": 1', '"format": 99')
+    with pytest.raises(ChaosbenchError, match="Upgrade chaosbench"):
+        chaosbench.load(run.path)
+    (run.path / "metrics.json").unlink()
+    with pytest.raises(ChaosbenchError, match="did not finish"):
+        chaosbench.load(run.path)

@@ -1,0 +1,41 @@
+"""Builds the package's parts from its own configs, at sizes that suit tests."""
+
+import subprocess
+import sys
+
+from chaosbench.assembly import build_system
+from chaosbench.config import Composer
+from chaosbench.experiment import Experiment
+
+COMPOSER = Composer()
+SMALL_TASK = ["evaluator.starts=4", "evaluator.horizon=12", "evaluator.baselines=[]"]
+SMALL_DATA = ["system.train_steps=400", "system.test_steps=100", "system.transient=200"]
+SMALL_NETWORK = ["model.hidden=6", "trainer.epochs=2", "device=cpu"]
+TINY = [*SMALL_TASK, *SMALL_DATA]
+
+
+def config(*overrides):
+    return COMPOSER.resolve(COMPOSER.compose(overrides))
+
+
+def system(name, *overrides):
+    return build_system(config(f"system={name}", "evaluator.baselines=[]", *overrides))
+
+
+def experiment(*overrides):
+    return Experiment(config(*overrides))
+
+
+def fitted(*overrides):
+    """A fitted model and its task."""
+    job = experiment(*overrides)
+    job.model.fit(job.task.train)
+    return job.model, job.task
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "chaosbench", *map(str, arguments)]
+
+
+def cli(*arguments, **options):
+    return subprocess.run(command(*arguments), capture_output=True, text=True, **options)

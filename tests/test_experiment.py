@@ -1,0 +1,96 @@
+"""What must hold for every system and model."""
+
+import json
+
+import numpy as np
+import pytest
+from support import SMALL_NETWORK, TINY, experiment
+
+import chaosbench
+from chaosbench.catalogue import options
+from chaosbench.evaluation.skill import forecast_starts
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+MODELS = list(options("model"))
+LEARNED = [name for name in MODELS if "lstm" in name]
+
+
+def small(model, system="lorenz"):
+    return [f"system={system}", f"model={model}", *TINY, *(SMALL_NETWORK * (model in LEARNED))]
+
+
+def outcome(overrides, change=lambda values, task: None):
+    """The weights and forecasts of a run whose series was changed in place."""
+    job = experiment(*overrides)
+    series = job.system.series()
+    change(series.values, job.task)
+    task = job.evaluator.task(series, job.task.train_steps, job.config["system"]["noise"], 0)
+    job.model.fit(task.train)
+    return job.model.state(), forecast_starts(job.model, task)
+
+
+@pytest.mark.parametrize("system", options("system"))
+@pytest.mark.parametrize("model", MODELS)
+def test_every_pair_runs_and_loads_as_it_ran(system, model):
+    job = experiment(*small(model, system))
+    run = chaosbench.run(*small(model, system))
+    job.model.fit(job.task.train)
+    live = forecast_starts(job.model, job.task)
+    history = job.task.histories(job.model.context + 3)
+    loaded = chaosbench.load(run.path)
+    np.testing.assert_array_equal(loaded.forecast(history, steps=12), live)
+    assert loaded.metrics == run.metrics
+    assert len(loaded.curves) == 12
+
+
+@pytest.mark.parametrize("system", ["mg", "ks", "henon", "lorenz"])
+@pytest.mark.parametrize("choice", ["experiment=paper1", "evaluator=validation"])
+def test_every_preset_runs(system, choice):
+    run = chaosbench.run(*small("hybrid_deep_lstm", system), choice)
+    assert np.isfinite(run.curves["rmse"][0])
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_later_data_changes_no_weight_and_no_earlier_forecast(model):
+    def spoil_held_out(values, task):
+        values[task.train_steps :] = 100 * values[task.train_steps :] + 7
+
+    def spoil_from_third_start(values, task):
+        values[task.starts[2] :] *= -3
+
+    overrides = [*small(model), "system.noise=0.01"]
+    weights, forecasts = outcome(overrides)
+    np.testing.assert_equal(outcome(overrides, spoil_held_out)[0], weights)
+    changed = outcome(overrides, spoil_from_third_start)[1]
+    np.testing.assert_array_equal(changed[:3], forecasts[:3])
+    assert model == "climatology" or not np.array_equal(changed[3], forecasts[3])
+
+
+def test_the_seed_decides_the_result():
+    first, again, other = (outcome([*small("lstm"), f"seed={seed}"])[1] for seed in (0, 0, 1))
+    assert (first == again).all()
+    assert (first != other).any()
+
+
+def test_the_run_directory_is_as_documented():
+    run = chaosbench.run(*[o for o in small("lstm", "mg") if "baselines" not in o])
+
+    def header(name):
+        return (run.path / name).read_text().splitlines()[0]
+
+    assert header("curves.csv") == "step,time,rmse,acc,normalised_error,mse"
+    assert header("valid_times.csv") == "start,valid_time,censored"
+    assert header("training.csv") == "epoch,loss,lr"
+    metrics = json.loads((run.path / "metrics.json").read_text(), parse_constant=pytest.fail)
+    assert metrics["valid_time"]["median"] == pytest.approx(run.valid_times["valid_time"].median())
+    assert {"persistence", "climatology", "physics", "hybrid_linear"} <= set(metrics["baselines"])
+    assert run.path.name.endswith("_mg_lstm")
+    assert "${" not in (run.path / "config.yaml").read_text()
+
+
+def test_a_baseline_scores_beside_a_model_as_it_does_alone():
+    task = ["system=mg", "system.train_steps=2000", "evaluator.starts=3", "evaluator.horizon=60"]
+    alone = chaosbench.run(*task, "model=hybrid_linear").metrics
+    beside = chaosbench.run(*task, "model=physics").metrics["baselines"]["hybrid_linear"]
+    assert beside["rmse"] == alone["rmse"]
