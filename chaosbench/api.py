@@ -3,12 +3,10 @@
 from chaosbench.assembly import build_system
 from chaosbench.components import checked
 from chaosbench.config import Composer, run_directory
-from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
 from chaosbench.runs import files
 from chaosbench.runs.run import Run
 from chaosbench.series import Series
-from chaosbench.systems.base import Simulated
 from chaosbench.typedefs import Count
 
 
@@ -27,12 +25,4 @@ def simulate(system: str, *overrides: str, steps: int | None = None) -> Series:
     composer = Composer()
     composed = composer.compose([f"system={system}", "evaluator.baselines=[]", *overrides])
     source = build_system(composer.resolve(composed))
-    if steps is None:
-        return source.series()
-    checked("steps", steps, Count)
-    if isinstance(source, Simulated):
-        return source.simulate(steps)
-    series = source.series()
-    if steps > len(series):
-        raise ChaosbenchError(f"system={system} has {len(series)} samples.\nAsk for no more.")
-    return series.head(steps)
+    return source.series() if steps is None else source.simulate(checked("steps", steps, Count))

@@ -7,6 +7,7 @@ from chaosbench.components import TARGET, build, checked, locate, parameter_type
 from chaosbench.errors import UnsuitableError
 from chaosbench.models.base import Forecaster
 from chaosbench.systems.base import System
+from chaosbench.systems.partial import PartlyObserved
 from chaosbench.typedefs import Config, Count, Natural, NonNegative
 
 # Settings that every system has, whether or not its class asks for them.
@@ -14,6 +15,7 @@ _SYSTEM_SETTINGS: dict[str, Any] = {
     "train_steps": Count | None,
     "noise": NonNegative,
     "seed": Natural,
+    "columns": list[str | int] | None,
     "lyapunov_exponent": float | None,
 }
 
@@ -23,10 +25,12 @@ def build_system(config: Config) -> System:
     for key, hint in _SYSTEM_SETTINGS.items():
         checked(f"system.{key}", settings.get(key), hint)
     system: System = build("system", settings, shared=_SYSTEM_SETTINGS)
+    if settings["columns"] is not None and not hasattr(system, "columns"):
+        return PartlyObserved(system, settings["columns"])
     return system
 
 
-def build_model(config: Config, system: System | None) -> Forecaster:
+def build_model(config: Config, system: System | None, horizon: int) -> Forecaster:
     """The model with its trainer and, if it is a hybrid, with the physics of `system`."""
     settings, name = config["model"], config["model"]["name"]
     physics = None
@@ -34,8 +38,10 @@ def build_model(config: Config, system: System | None) -> Forecaster:
         physics = system.physics() if system else None
         if physics is None:
             plain = name.removeprefix("hybrid_") if name.startswith("hybrid_") else "lstm"
+            partial = isinstance(system, PartlyObserved)
+            why = "observes only some variables" if partial else "is a recorded series"
             raise UnsuitableError(
-                f"model={name} needs equations, and system={config['system']['name']} has none.\n"
+                f"model={name} needs equations, and system={config['system']['name']} {why}.\n"
                 f"Use model={plain}."
             )
     model: Forecaster = build(
@@ -44,6 +50,7 @@ def build_model(config: Config, system: System | None) -> Forecaster:
         shared=("hybrid", "family"),
         physics=physics,
         trainer=_build_trainer(config),
+        horizon=horizon,
         seed=config["seed"],
         device=config["device"],
         threads=config["threads"],

@@ -68,7 +68,6 @@ class Composer:
             for group in GROUPS[:4]:
                 if not isinstance(config[group], dict):
                     raise ChaosbenchError(f"{group} is a group.\nChoose with {group}=NAME.")
-            config["system"].pop("tuned", None)
             names = config["evaluator"].pop("baselines", [])
             if not isinstance(names, list):
                 raise ChaosbenchError("evaluator.baselines is a list.\nWrite it as [a,b] or [].")
@@ -174,7 +173,9 @@ def run_directory(composed: DictConfig) -> Path:
 def _plain(composed: DictConfig, keys: Sequence[str]) -> Config:
     def plain(value: Any) -> Any:
         if OmegaConf.is_config(value):
-            return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+            value = OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+        if isinstance(value, dict):
+            value.pop("tuned", None)  # a table for other groups to read
         return value
 
     return {key: plain(composed[key]) for key in keys}

@@ -47,7 +47,7 @@ class Experiment:
         checked("threads", config["threads"], Annotated[int, Interval(ge=1, le=1024)] | None)
         self.config = config
         self.system: System = build_system(config)
-        self.model: Forecaster = build_model(config, self.system)
+        build_model(config, self.system, horizon=1)  # refuse bad settings before making the data
         self.evaluator: Evaluator = build("evaluator", config["evaluator"])
         check_device(checked("device", config["device"], str))
         self.timed = Stopwatch()
@@ -58,6 +58,7 @@ class Experiment:
                 series, train_steps, settings["noise"], settings["seed"]
             )
         config["evaluator"]["horizon"] = self.task.horizon
+        self.model: Forecaster = build_model(config, self.system, self.task.horizon)
         self.model.check(self.task.train)
 
     def run(self, directory: Path) -> Run:
@@ -101,7 +102,7 @@ class Experiment:
             if sections["model"] == self.config["model"]:
                 continue
             with suppress(ChaosbenchError), reporting(None):
-                model = build_model(self.config | sections, self.system)
+                model = build_model(self.config | sections, self.system, self.task.horizon)
                 model.check(self.task.train)
                 model.fit(self.task.train)
                 skills[name] = score(forecast_starts(model, self.task), self.task)
@@ -128,7 +129,12 @@ class Experiment:
             **skill.summary(exponent),
             "baselines": {name: other.summary(exponent) for name, other in baselines.items()},
             "fit": record.facts,
-            "data": {"names": task.clean.names, "rows": len(task.clean), "grid": task.clean.grid},
+            "data": {
+                "names": task.clean.names,
+                "rows": len(task.clean),
+                "unit": task.clean.unit,
+                "grid": task.clean.grid,
+            },
             "seconds": self.timed.seconds,
             "versions": {"chaosbench": __version__}
             | {package: version(package) for package in ("torch", "numpy")},

@@ -1,11 +1,13 @@
 """An evenly sampled series, its scaling, and its windows and delay vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
 
 
@@ -20,6 +22,7 @@ class Series:
     dt: float
     names: tuple[str, ...]
     grid: Array | None = None
+    unit: str = "time units"
 
     def __len__(self) -> int:
         return len(self.values)
@@ -67,3 +70,32 @@ def delay_vector(history: Array, dimension: int, delay: int) -> Array:
     """The latest delay vector, oldest sample first: [..., time, dim] -> [..., dimension * dim]."""
     samples = history[..., -embedding_span(dimension, delay) :: delay, :]
     return samples.reshape(*samples.shape[:-2], dimension * samples.shape[-1])
+
+
+def leading_component(values: Array) -> Array:
+    """One series [time] that stands for `values` [time, dim]: their first principal component."""
+    scaled = Scaler.fit(values).scale(values)
+    axis = np.linalg.eigh(scaled.T @ scaled)[1][:, -1]
+    return scaled @ (axis * np.sign(axis[np.abs(axis).argmax()]))
+
+
+def column_indices(wanted: Sequence[str | int], names: Sequence[str]) -> list[int]:
+    """Where the `wanted` columns are: names in any letter case, or numbers counted from 1."""
+    indices = []
+    for column in wanted:
+        text = str(column).strip()
+        found = [at for at, name in enumerate(names) if name == column and isinstance(column, str)]
+        if not found and not isinstance(column, int):
+            found = [at for at, name in enumerate(names) if name.casefold() == text.casefold()]
+        if not found and text.isdecimal() and 1 <= int(text) <= len(names):
+            found = [int(text) - 1]
+        if len(found) != 1:
+            listed = ", ".join(f"{at} {name}" for at, name in enumerate(names[:30], start=1))
+            problem = "there are several columns named" if found else "there is no column"
+            raise ChaosbenchError(
+                f"{problem} {column}.\nChoose by name or number: {listed}{', …' * (len(names) > 30)}"
+            )
+        indices += found
+    if len(set(indices)) < len(indices) or not indices:
+        raise ChaosbenchError("the list of columns is empty or repeats one.\nName each one once.")
+    return indices

@@ -16,6 +16,7 @@ threads: null # null: every core in a single run, and one per job in a sweep
 system:
   name: ${hydra.runtime.choices.system}
   train_steps: null # null: 80% of the series
+  columns: null # the variables to forecast, by name or by number from 1
   noise: 0.0 # relative to each variable's spread
   seed: 0
   lyapunov_exponent: null # null: the system's own, where it has one

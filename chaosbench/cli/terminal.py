@@ -15,6 +15,7 @@ from rich.table import Table as RichTable
 from chaosbench.progress import reporting
 from chaosbench.report import summary
 from chaosbench.report.comparison import compare
+from chaosbench.report.selection import aicg_table
 from chaosbench.report.table import Table
 from chaosbench.runs.run import Run
 
@@ -65,6 +66,10 @@ def _lines(items: Sequence[Any], label: str) -> Iterator[Any]:
 
 def show_run(run: Run) -> None:
     print(*summary.heading(run), sep="\n")
+    if "gdf" in run.metrics["fit"]:
+        show_table(aicg_table(run))
+    for line in summary.findings(run):
+        print(line)
     show_table(summary.against_baselines(run))
     print(*summary.verdict(run), sep="\n")
     print(f"Saved in {short(run.path)}")

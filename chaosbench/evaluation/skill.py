@@ -39,6 +39,7 @@ class Skill:
             "valid_lyapunov_times": in_lyapunov_times,
             "acc_time": {"time": self.curves["time"][step - 1], "censored": bool(never)},
             "rmse": {str(lead): rmse[lead - 1] for lead in _LEADS if lead <= len(rmse)},
+            "mean_error": self.curves["normalised_error"].mean(),
             "diverged": int(self.diverged.sum()),
         }
 

@@ -16,10 +16,12 @@ Step = Callable[[Array], Array]
 
 @dataclass
 class FitRecord:
-    """What a fit leaves for the run directory: rows of training.csv, and facts for metrics.json."""
+    """What a fit leaves for the run directory: rows of training.csv, facts for metrics.json,
+    and rows of aicg.csv."""
 
     training: list[dict[str, float]] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
+    candidates: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Forecaster(ABC):

@@ -1,13 +1,14 @@
 """Between a series and a learner: its inputs, its labels and the physics that makes it a hybrid."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Literal
 
 import numpy as np
 
 from chaosbench.errors import ChaosbenchError
+from chaosbench.models.embedding import Embedding
 from chaosbench.physics import Physics
-from chaosbench.series import Scaler, delay_vector, embedding_span, windows
+from chaosbench.series import Scaler, windows
 from chaosbench.typedefs import Array, Arrays
 
 Label = Literal["state", "increment"]
@@ -23,15 +24,14 @@ class Encoding:
     `physics`, the label that the physics predicts (Lei et al. 2020, Eq. 17 and 31).
     """
 
-    dimension: int
-    delay: int
+    embedding: Embedding
     label: Label
     physics: Physics | None
 
     @property
     def memory(self) -> int:
         """The length of a window."""
-        span = embedding_span(self.dimension, self.delay)
+        span = self.embedding.span
         return max(span, self.physics.memory) if self.physics else span
 
     def fit(self, seen: Array, wanted: Array) -> tuple[Array, Array]:
@@ -60,15 +60,27 @@ class Encoding:
         """The sample that follows `window` [batch, memory, dim], from an `output` [batch, dim]."""
         return self._origin(window) + self._labels.unscale(output)
 
+    def input_change(self, window: Array, change: Array) -> Array:
+        """The derivative of the inputs at `window` [memory, dim] along each unit `change`."""
+        step = 1e-6 * (self._labels.spread.max() or 1.0)
+        inputs = self.inputs(np.concatenate([window[None], window + step * change]))
+        return (inputs[1:] - inputs[0]) / step
+
+    def sample_change(self, change: Array, output_change: Array) -> Array:
+        """The derivative of `decode`, from those of the window and of the output."""
+        return self._origin(change) + output_change * self._labels.spread
+
     def state(self) -> Arrays:
         return {
-            "embedding": np.array([self.dimension, self.delay]),
+            "embedding": np.array([*astuple(self.embedding), self.label == "increment"]),
             "input_scaling": np.stack([self._inputs.mean, self._inputs.spread]),
             "label_scaling": np.stack([self._labels.mean, self._labels.spread]),
         }
 
     def restore(self, state: Arrays) -> None:
-        self.dimension, self.delay = state["embedding"].tolist()
+        dimension, delay, averaged, increment = state["embedding"].tolist()
+        self.embedding = Embedding(dimension, delay, bool(averaged))
+        self.label = "increment" if increment else "state"
         self._inputs = Scaler(*state["input_scaling"])
         self._labels = Scaler(*state["label_scaling"])
 
@@ -76,7 +88,7 @@ class Encoding:
         return window[:, -1] if self.label == "increment" else 0.0
 
     def _features(self, window: Array) -> Array:
-        delays = delay_vector(window, self.dimension, self.delay)
+        delays = self.embedding.vector(window)
         if self.physics is None:
             return delays
         predicted = self.physics.step(window[:, -self.physics.memory :])

@@ -9,9 +9,11 @@ from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import FitRecord, Step
 from chaosbench.models.learner import Learner, part, prefixed
 from chaosbench.series import Series
+from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
 from chaosbench.training.device import choose_device, torch_settings
 from chaosbench.training.ridge import Ridge
+from chaosbench.training.sgd_aicg import SGDAICg
 from chaosbench.typedefs import Array, Arrays, Count, Natural, NonNegative, Positive
 
 
@@ -55,7 +57,7 @@ class LSTM(Learner):
 
     def check(self, train: Series) -> None:
         super().check(train)
-        features = (self.dimension + 1) * train.dim
+        features = ((self.dimension or 8) + 1) * train.dim
         weights = 4 * self.hidden * (features + 2 * self.hidden * self.layers)
         activations = 8 * self.hidden * (self.layers * self.sequence * self.trainer.batch)
         require_memory(
@@ -123,7 +125,11 @@ class LSTM(Learner):
         network = StackedLSTM(inputs.shape[1], self.hidden, self.layers, labels.shape[1], direct)
         network.initialise(rng, transparent=self.recipe == "tuned")
         objective = Sequences(network.to(device), inputs, labels, self.sequence, scored)
-        record = FitRecord(self.trainer.train(objective, rng), {"device": device})
+        record = FitRecord(self.trainer.train(objective, rng).rows(0), {"device": device})
+        if isinstance(self.trainer, SGDAICg):
+            row = aicg.estimate(objective, self.trainer, rng)
+            record.candidates = [{"hidden": self.hidden, "restart": 0, **row, "selected": True}]
+            record.facts["gdf"] = row["gdf_method"]
         # Forecasts run on the CPU, so a saved run gives the same ones on a machine with no GPU.
         self.network = network.cpu().requires_grad_(False)
         return record

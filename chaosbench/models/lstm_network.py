@@ -124,11 +124,10 @@ class Sequences:
         firsts = np.arange(rng.integers(min(self.scored, end)), end, self.scored)
         return torch.from_numpy(rng.permutation(firsts)).to(self.offsets.device)
 
-    def error(self, examples: Tensor) -> Tensor:
+    def residuals(self, examples: Tensor) -> Tensor:
         rows = examples + self.offsets
-        outputs = self.network(self.inputs[rows], self.scored)
-        total = nn.functional.mse_loss(outputs, self.labels[rows[-self.scored :]], reduction="sum")
-        return total / (self.scored * len(examples))
+        outputs = self.network(self.inputs[rows].to(self.network.head.weight.dtype), self.scored)
+        return (outputs - self.labels[rows[-self.scored :]]).flatten(0, 1)[None]
 
 
 def _tensor(values: Array) -> Tensor:

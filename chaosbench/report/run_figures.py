@@ -4,6 +4,7 @@ import numpy as np
 
 from chaosbench.report import style
 from chaosbench.report.forecast_figures import draw_typical, panel_count
+from chaosbench.report.selection import draw_aicg
 from chaosbench.report.skill_figures import (
     baseline_curves,
     draw_curves,
@@ -30,3 +31,7 @@ def draw_run(run: Run) -> None:
         draw_valid_times(canvas.subplots(), models, metrics)
     with style.figure(folder / "forecast.png", 10, 1 + 1.25 * panel_count(run)) as canvas:
         draw_typical(canvas, run)
+    if "gdf" in metrics["fit"] and len(run.candidates) > 1:
+        with style.figure(folder / "aicg.png", 7, 3.8, title.partition(",")[0]) as canvas:
+            draw_aicg(axes := canvas.subplots(), run)
+            style.legend_below(canvas, axes)

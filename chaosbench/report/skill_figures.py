@@ -26,7 +26,7 @@ def baseline_curves(run: Run, name: str) -> Curves:
 
 
 def lead_label(metrics: Config) -> str:
-    return "lead time (time units)"
+    return f"lead time ({style.plain(metrics['data']['unit'])})"
 
 
 def draw_curves(

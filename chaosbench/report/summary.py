@@ -1,7 +1,12 @@
 """One run in a few lines: its task, its scores beside the baselines', and whether it beat them."""
 
+import numpy as np
+
 from chaosbench.report.table import Table, interval, median, number
 from chaosbench.runs.run import Run
+
+_TRUSTED_ERROR = 0.1
+_SOON = 30  # steps
 
 
 def heading(run: Run) -> list[str]:
@@ -15,24 +20,72 @@ def heading(run: Run) -> list[str]:
     ]
 
 
+def findings(run: Run) -> list[str]:
+    """What the fit chose and found."""
+    facts, lines = run.metrics["fit"], []
+    embedding = facts.get("embedding", {})
+    if proposed := embedding.get("proposed"):
+        delay = f"delay {proposed['delay']}" if proposed["delay"] else "no minimum in range"
+        plateau = proposed["dimension"]
+        dimension = f"dimension {plateau}" if plateau else "no plateau in range"
+        lines.append(
+            f"Embedding: dimension {embedding['dimension']}, delay {embedding['delay']}"
+            f"{', in block means' * embedding['averaged']} "
+            f"(mutual information: {delay}; Cao: {dimension})."
+        )
+    if exponent := facts.get("lyapunov_exponent"):
+        lines.append(
+            f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "
+            f"{run.metrics['data']['unit'].removesuffix('s')} "
+            f"({number(exponent['per_sample'])} per sample)."
+        )
+        if exponent["one_step_error"] > _TRUSTED_ERROR:
+            lines.append(
+                f"It is no evidence for or against chaos: the network misses "
+                f"{exponent['one_step_error']:.0%} of the spread in one step."
+            )
+    return lines
+
+
+def is_noisy(run: Run) -> bool:
+    """Whether the threshold is crossed so soon that the RMSE says more than the valid time."""
+    scored = [run.metrics, *run.metrics["baselines"].values()]
+    longest = max(scores["valid_time"]["median"] for scores in scored)
+    return (
+        longest <= _SOON * run.metrics["protocol"]["dt"] and not run.metrics["valid_lyapunov_times"]
+    )
+
+
 def against_baselines(run: Run) -> Table:
-    rows = [
-        [
-            name,
-            median(scores),
-            interval(scores["valid_time"]["q25"], scores["valid_time"]["q75"]),
-            median(scores, "valid_lyapunov_times"),
-            number(scores["acc_time"]["time"], scores["acc_time"]["censored"]),
-        ]
-        for name, scores in [(run.metrics["model"], run.metrics), *run.metrics["baselines"].items()]
-    ]
-    return Table("", ["model", "valid time", "quartiles", "Lyapunov times", "ACC < 0.6 at"], rows)
+    scored = [(run.metrics["model"], run.metrics), *run.metrics["baselines"].items()]
+    columns = {
+        "model": [name for name, _ in scored],
+        "valid time": [median(scores) for _, scores in scored],
+        "quartiles": [interval(s["valid_time"]["q25"], s["valid_time"]["q75"]) for _, s in scored],
+    }
+    if run.metrics["valid_lyapunov_times"]:
+        columns["Lyapunov times"] = [median(s, "valid_lyapunov_times") for _, s in scored]
+    acc_times = [scores["acc_time"] for _, scores in scored]
+    columns["ACC < 0.6 at"] = [number(acc["time"], acc["censored"]) for acc in acc_times]
+    for index, lead in enumerate(run.metrics["rmse"] if is_noisy(run) else ()):
+        label = f"at {lead}" if index else f"RMSE at step {lead}"
+        columns[label] = [number(scores["rmse"][lead]) for _, scores in scored]
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table(f"Times are in {run.metrics['data']['unit']}.", list(columns), rows)
 
 
 def verdict(run: Run) -> list[str]:
     metrics, lines = run.metrics, []
     own, starts = metrics["valid_time"], metrics["protocol"]["starts"]
-    if metrics["baselines"]:
+    if metrics["baselines"] and is_noisy(run):
+        name, scores = min(metrics["baselines"].items(), key=lambda b: b[1]["mean_error"] or np.inf)
+        beats = (metrics["mean_error"] or np.inf) < (scores["mean_error"] or np.inf)
+        lines.append(
+            f"It {'beats every baseline' if beats else f'does not beat the baseline {name}'}: its "
+            f"normalised error over the horizon is {number(metrics['mean_error'])} against "
+            f"{number(scores['mean_error'])} for {name}."
+        )
+    elif metrics["baselines"]:
         name, scores = max(metrics["baselines"].items(), key=lambda b: b[1]["valid_time"]["median"])
         best = scores["valid_time"]
         both = f"median {median(metrics)} against {median(scores)}"

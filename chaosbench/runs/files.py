@@ -20,6 +20,7 @@ CONFIG = "config.yaml"
 METRICS = "metrics.json"
 MODEL = "model.safetensors"
 SAMPLES = "samples.safetensors"
+CANDIDATES = "aicg.csv"
 ERROR = "error.txt"
 
 

@@ -11,10 +11,17 @@ from chaosbench.models.base import FitRecord, Forecaster
 from chaosbench.runs import files
 from chaosbench.typedefs import Array, Arrays
 
+_CANDIDATE_COLUMNS = (
+    *("hidden", "restart", "parameters", "gdf", "rss", "aicg", "lyapunov_exponent"),
+    *("selected", "gdf_method"),
+)
+
 
 def save_model(directory: Path, model: Forecaster, record: FitRecord) -> None:
     files.write_arrays(directory / files.MODEL, model.state())
     files.write_table(directory / "training.csv", ["epoch", "loss", "lr"], record.training)
+    if record.candidates:
+        files.write_table(directory / files.CANDIDATES, _CANDIDATE_COLUMNS, record.candidates)
 
 
 def save_skill(directory: Path, skill: Skill, task: Task) -> None:

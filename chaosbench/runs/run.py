@@ -52,6 +52,11 @@ class Run:
         return self.table("valid_times.csv")
 
     @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """aicg.csv, for a run that has one: a row per network."""
+        return self.table(files.CANDIDATES)
+
+    @cached_property
     def samples(self) -> Arrays:
         """What the figures show: a typical forecast, and the baselines' scores."""
         return dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
@@ -64,7 +69,7 @@ class Run:
             target = config[section].get(TARGET)
             if target and not _OWN_CLASS.fullmatch(str(target)):
                 raise ChaosbenchError(f"this run needs {target}, which is not part of chaosbench.")
-        model = build_model(config, build_system(config) if hybrid else None)
+        model = build_model(config, build_system(config) if hybrid else None, horizon=1)
         self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
         return model
 

@@ -21,6 +21,13 @@ class System(ABC):
     def series(self) -> Series:
         """The whole record: the training part, then the held-out part."""
 
+    def simulate(self, steps: int) -> Series:
+        """The first `steps` samples."""
+        series = self.series()
+        if steps > len(series):
+            raise ChaosbenchError(f"the series has {len(series)} samples.\nAsk for no more.")
+        return series.head(steps)
+
     def physics(self) -> Physics | None:
         return None
 

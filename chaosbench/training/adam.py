@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chaosbench.training.descent import Descent
-from chaosbench.typedefs import Config, Share
+from chaosbench.typedefs import Config, NonNegative, Share
 
 if TYPE_CHECKING:
     import torch
@@ -19,6 +19,7 @@ class Adam(Descent):
     A `decoupled` penalty shrinks the weights directly and not through the gradient (AdamW).
     """
 
+    penalty: NonNegative
     beta2: Share
     decoupled: bool
 
@@ -35,3 +36,7 @@ class Adam(Descent):
         ]
         kind = torch.optim.AdamW if self.decoupled else torch.optim.Adam
         return kind(groups, lr=self.lr, betas=(0.9, self.beta2), weight_decay=0, fused=True)
+
+    def ridge(self, rows: int, rss: float) -> float:
+        # A decoupled penalty is not a term of the loss, so the degrees of freedom are the rank.
+        return 0.0 if self.decoupled else rows * self.penalty

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.progress import track
-from chaosbench.typedefs import Count, Factor, NonNegative, Positive
+from chaosbench.typedefs import Array, Count, Factor, Flags, Positive
 
 if TYPE_CHECKING:
     import torch
 
-# A loss this many times the untrained network's has diverged, though it may be finite.
+# An error this many times the untrained network's has diverged, though it may be finite.
 _DIVERGED = 100
+_TRIAL_UPDATES = 1000
 
 
 class Objective(Protocol):
-    """A network with its training examples."""
+    """A network, or a pool of independent members, with its training examples."""
 
     @property
     def network(self) -> torch.nn.Module: ...
@@ -28,53 +30,91 @@ class Objective(Protocol):
     def draw(self, rng: np.random.Generator) -> torch.Tensor:
         """The indices of one epoch's examples, shuffled."""
 
-    def error(self, examples: torch.Tensor) -> torch.Tensor:
-        """The mean over `examples` of the squared norm of the residual."""
+    def residuals(self, examples: torch.Tensor) -> torch.Tensor:
+        """Output less label: [members, rows, outputs]."""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """`errors` is [epochs, members], `rates` [epochs] and `diverged` [members]."""
+
+    errors: Array
+    rates: Array
+    diverged: Flags
+
+    def rows(self, member: int) -> list[dict[str, float]]:
+        pairs = zip(self.errors[:, member].tolist(), self.rates.tolist(), strict=True)
+        return [{"epoch": at + 1, "loss": loss, "lr": lr} for at, (loss, lr) in enumerate(pairs)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Descent(ABC):
-    """After each epoch the rate is multiplied by `gamma`. Where that is None, it is the factor
-    that leaves the share `final_lr` of the rate after all the epochs."""
+    """Where `epochs` is None, there are as many as make `updates` steps of the optimiser.
 
-    epochs: Count
+    After each epoch the rate is multiplied by `gamma`. Where that is None, it is the factor that
+    leaves the share `final_lr` of the rate after all the epochs.
+    """
+
+    epochs: Count | None
+    updates: Count
     batch: Count
     lr: Positive
     gamma: Factor | None
     final_lr: Factor
-    penalty: NonNegative
 
     @abstractmethod
     def optimiser(self, network: torch.nn.Module) -> torch.optim.Optimizer: ...
 
-    def train(self, objective: Objective, rng: np.random.Generator) -> list[dict[str, float]]:
-        """Train the objective's network in place, and return a row per epoch."""
-        gamma = self.gamma or self.final_lr ** (1 / self.epochs)
-        optimiser = self.optimiser(objective.network)
-        untrained = objective.error(objective.draw(rng)[:256]).item()
-        rows = []
-        for epoch in track(range(self.epochs), "training"):
-            rate = self.lr * gamma**epoch
+    @abstractmethod
+    def ridge(self, rows: int, rss: float) -> float:
+        """The λ for which training minimises RSS + λ |w|², at the end of training."""
+
+    def shortened(self) -> Self:
+        """For trials, whose results are only compared with each other."""
+        return replace(self, updates=min(self.updates, _TRIAL_UPDATES))
+
+    def loss(self, errors: torch.Tensor) -> torch.Tensor:
+        """From each member's mean squared error."""
+        return errors
+
+    def train(self, objective: Objective, rng: np.random.Generator) -> History:
+        """Train the objective's network in place."""
+        optimiser, examples = self.optimiser(objective.network), objective.draw(rng)
+        epochs = self.epochs or math.ceil(self.updates / math.ceil(len(examples) / self.batch))
+        rates = self.lr * (self.gamma or self.final_lr ** (1 / epochs)) ** np.arange(epochs)
+        untrained = _error(objective, examples[:256]).detach().cpu().numpy()
+        errors = np.zeros((epochs, len(untrained)))
+        diverged = np.zeros(len(untrained), dtype=bool)
+        for epoch in track(range(epochs), "training"):
             for group in optimiser.param_groups:
-                group["lr"] = rate
-            examples = objective.draw(rng)
-            loss = float(self._epoch(objective, optimiser, examples))
-            if not loss <= _DIVERGED * max(untrained, 1.0):
+                group["lr"] = float(rates[epoch])
+            errors[epoch] = self._epoch(objective, optimiser, objective.draw(rng))
+            diverged = ~(errors[epoch] <= _DIVERGED * np.maximum(untrained, 1))
+            if diverged.all():
                 raise ChaosbenchError(
-                    f"training diverged in epoch {epoch + 1}: the loss went from {untrained:.3g} "
-                    f"to {loss:.3g}.\nLower trainer.lr, which is {self.lr:g}."
+                    f"training diverged in epoch {epoch + 1}: the loss went from {untrained[0]:.3g} "
+                    f"to {errors[epoch, 0]:.3g}.\nLower trainer.lr, which is {self.lr:g}."
                 )
-            rows.append({"epoch": epoch + 1, "loss": loss, "lr": rate})
-        return rows
+        weights_finite = _error(objective, examples[:1]).isfinite().cpu().numpy()
+        return History(errors, rates, diverged | ~weights_finite)
 
     def _epoch(
         self, objective: Objective, optimiser: torch.optim.Optimizer, examples: torch.Tensor
-    ) -> torch.Tensor:
-        total = examples.new_zeros(()).float()
-        for batch in examples.split(self.batch):
+    ) -> Array:
+        total = examples.new_zeros(1).float()
+        for batch in self.batches(examples):
             optimiser.zero_grad()
-            error = objective.error(batch)
-            error.backward()
+            errors = _error(objective, batch)
+            self.loss(errors).sum().backward()
             optimiser.step()
-            total = total + error.detach() * len(batch)
-        return total / len(examples)
+            total = total + errors.detach() * len(batch)
+        return (total / len(examples)).cpu().numpy()
+
+    def batches(self, examples: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return examples.split(self.batch)
+
+
+def _error(objective: Objective, examples: torch.Tensor) -> torch.Tensor:
+    """Each member's mean squared norm of the residual (Lei et al. 2020, Eq. 10)."""
+    residuals = objective.residuals(examples)
+    return residuals.square().sum(dim=(1, 2)) / residuals.shape[1]

@@ -19,3 +19,5 @@ whitening: ${oc.select:settings.whitening,1.0}
 input_scale: 0.6
 linear_ridge: ${oc.select:settings.linear_ridge,1.0e-2}
 output_ridge: ${oc.select:settings.output_ridge,1.0e-12}
+
+tuned: {batch: 32, penalty: 0.05, decoupled: true} # for adam

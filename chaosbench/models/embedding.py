@@ -1,0 +1,81 @@
+"""Delay embeddings, and proposals for one from mutual information and Cao's method."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chaosbench.analysis.delay import mutual_information_delay
+from chaosbench.errors import ChaosbenchError
+from chaosbench.series import delay_vector, embedding_span, leading_component
+from chaosbench.typedefs import Array, Config
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """`dimension` samples, `delay` apart, ending with the latest.
+
+    An `averaged` one covers the same span with as many means over blocks that widen with age. It
+    sees both the latest samples and the slow past, and averages out noise.
+    """
+
+    dimension: int
+    delay: int
+    averaged: bool = False
+
+    @property
+    def span(self) -> int:
+        return embedding_span(self.dimension, self.delay)
+
+    def vector(self, history: Array) -> Array:
+        """[batch, time, dim] -> [batch, dimension * dim]."""
+        if not self.averaged:
+            return delay_vector(history, self.dimension, self.delay)
+        means = np.tensordot(history[:, -self.span :], self._blocks, axes=(1, 1))
+        return means.swapaxes(1, 2).reshape(len(history), -1)
+
+    @cached_property
+    def _blocks(self) -> Array:
+        blocks, edge = np.zeros((self.dimension, self.span)), 0
+        for block, ideal in enumerate(np.geomspace(1, self.span, self.dimension)):
+            end = max(edge + 1, round(ideal))
+            blocks[block, edge:end] = 1 / (end - edge)
+            edge = end
+        return blocks[::-1, ::-1].copy()
+
+
+def proposal(values: Array, delay: int | None) -> Config:
+    """The paper's rule on `values` [time, dim]: the first minimum of the mutual information, and
+    the plateau of Cao's E1 at `delay` or else at that minimum. Each is None where there is none."""
+    from chaosbench.analysis.dimension import cao_dimension  # SciPy is slow to import
+
+    x = leading_component(values)
+    minimum = mutual_information_delay(x, longest=min(200, len(x) // 10)).delay
+    return {"delay": minimum, "dimension": cao_dimension(x, delay or minimum or 1).plateau}
+
+
+def papers_choice(
+    proposed: Config, dimension: int | None, delay: int | None, length: int
+) -> Embedding:
+    """The proposal, for whichever of `dimension` and `delay` is not given."""
+    dimension, delay = dimension or proposed["dimension"], delay or proposed["delay"]
+    if not (dimension and delay):
+        lack = "Cao's E1 has no plateau" if delay else "the mutual information has no minimum"
+        raise ChaosbenchError(
+            f"{lack} in the range that {length} samples allow.\n"
+            f"Set model.{'dimension' if delay else 'delay'}, or use model.embedding=validation."
+        )
+    return Embedding(dimension, delay)
+
+
+def candidates(proposed: Config, dim: int, longest: int) -> list[Embedding]:
+    """The proposal, delay 1 and a few delays between, none with a span over `longest`."""
+    minimum = proposed["delay"] or 8
+    delays = sorted({round(minimum**power) for power in (0, 1 / 3, 2 / 3, 1)})
+    dimensions = (2, 3, 4, 5, 6, 8) if dim == 1 else (1, 2, 3)
+    found = [Embedding(m, 1) for m in dimensions]
+    found += [Embedding(m, delay) for delay in delays[1:] for m in dimensions[1::2]]
+    if dim == 1:
+        found += [Embedding(proposed["dimension"] or 4, minimum)]
+        found += [Embedding(m, delay, True) for delay in delays[1:] for m in (4, 8, 14)]
+    return [embedding for embedding in dict.fromkeys(found) if embedding.span <= longest]

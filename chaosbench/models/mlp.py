@@ -1,0 +1,209 @@
+"""A pool of perceptrons, of which the one with the least AIC_g is kept (Qiao et al. 2023)."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
+
+import numpy as np
+from annotated_types import Len
+from threadpoolctl import threadpool_limits
+
+from chaosbench.analysis.tangent import tangent_growth
+from chaosbench.errors import ChaosbenchError, UnsuitableError, require_memory
+from chaosbench.models.base import FitRecord, Step
+from chaosbench.models.learner import Learner
+from chaosbench.models.perceptron import Perceptron
+from chaosbench.progress import track
+from chaosbench.series import Series, windows
+from chaosbench.training import aicg
+from chaosbench.training.descent import Descent
+from chaosbench.training.device import choose_device, cores, torch_settings
+from chaosbench.training.levenberg_marquardt import LevenbergMarquardt
+from chaosbench.typedefs import Array, Config, Count
+
+_LARGEST_JACOBIAN = 10**8  # entries
+_EXPONENT_SAMPLES = 3000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A trained network. `row` is its line of aicg.csv, and `log` its rows of training.csv."""
+
+    network: Perceptron
+    weights: Array
+    row: Config
+    log: list[dict[str, float]]
+
+
+@dataclass(kw_only=True)
+class MLP(Learner):
+    """`hidden` is the width of each of the `layers`, or the least and greatest of a pool's widths.
+    Each width is trained from `restarts` initial weights."""
+
+    hidden: Count | Annotated[list[Count], Len(2, 2)]
+    layers: Count
+    restarts: Count
+    trainer: Descent | LevenbergMarquardt
+    device: str
+    threads: int | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.widths:
+            raise ChaosbenchError(
+                f"model.hidden={self.hidden} is an empty range of sizes.\n"
+                "Give the smallest first: model.hidden=[11,30]."
+            )
+
+    @property
+    def widths(self) -> range:
+        low, high = (self.hidden, self.hidden) if isinstance(self.hidden, int) else self.hidden
+        return range(low, high + 1)
+
+    def check(self, train: Series) -> None:
+        super().check(train)
+        features = ((self.dimension or 3) + bool(self.physics)) * train.dim
+        largest = self._network(features, self.widths[-1], train.dim)
+        members = len(self.widths) * self.restarts
+        batch = self.trainer.batch if isinstance(self.trainer, Descent) else 0
+        require_memory(
+            members * (32 * largest.parameters + 16 * min(batch, len(train)) * sum(largest.sizes)),
+            f"a pool of {members:,} networks",
+            "Lower model.hidden or model.restarts.",
+        )
+        if not _is_small(largest, len(train)) and (members > 1 or not batch):
+            size = 8e-9 * largest.parameters * len(train) * train.dim
+            example = ",".join(train.names[len(train.names) // 2 :][:1])
+            raise UnsuitableError(
+                f"networks of {largest.parameters:,} weights on {train.dim} variables are too large "
+                f"for a pool or for levenberg_marquardt: each Jacobian takes {size:.2g} GB.\n"
+                f"Choose variables with system.columns=[{example}], lower model.hidden, or use "
+                "model=mlp."
+            )
+
+    def stand_in(self) -> Self:
+        middle = self.widths[len(self.widths) // 2]
+        restarts = min(self.restarts, 4 if isinstance(self.trainer, Descent) else 2)
+        trainer = self.trainer.shortened()
+        return replace(self, hidden=middle, restarts=restarts, trainer=trainer, device="cpu")
+
+    def fit(self, train: Series) -> FitRecord:
+        record = super().fit(train)
+        self._add_exponents(record, train)
+        return record
+
+    def learn(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
+        members = [(width, restart) for width in self.widths for restart in range(self.restarts)]
+        networks = [self._network(inputs.shape[1], width, labels.shape[1]) for width, _ in members]
+        # A member's initial weights do not depend on what else is in the pool.
+        initial = [
+            network.initial(np.random.default_rng([self.seed, *member]))
+            for network, member in zip(networks, members, strict=True)
+        ]
+        if isinstance(self.trainer, Descent):
+            self.candidates = self._descend(self.trainer, networks, initial, inputs, labels, rng)
+        else:
+            self.candidates = self._solve(self.trainer, networks, initial, inputs, labels)
+        criteria = np.array([candidate.row["aicg"] for candidate in self.candidates])
+        best = self.candidates[int(np.nanargmin(criteria))]
+        self.sizes, self.weights = np.array(best.network.sizes), best.weights
+        rows = [
+            {"hidden": width, "restart": restart, **candidate.row, "selected": candidate is best}
+            for (width, restart), candidate in zip(members, self.candidates, strict=True)
+        ]
+        return FitRecord(best.log, {"gdf": best.row["gdf_method"]}, rows)
+
+    def predictor(self, earlier: Array) -> Step:
+        network = Perceptron(tuple(self.sizes.tolist()))
+        return lambda inputs: network.outputs(self.weights, inputs)
+
+    def _network(self, features: int, width: int, outputs: int) -> Perceptron:
+        return Perceptron((features, *[width] * self.layers, outputs))
+
+    def _descend(
+        self,
+        trainer: Descent,
+        networks: list[Perceptron],
+        initial: list[Array],
+        inputs: Array,
+        labels: Array,
+        rng: np.random.Generator,
+    ) -> list[Candidate]:
+        from chaosbench.models.perceptron_pool import PaddedPool, Rows
+
+        with torch_settings(self.threads):
+            pool = PaddedPool(networks, initial).to(choose_device(self.device))
+            objective = Rows(pool, inputs, labels)
+            history = trainer.train(objective, rng)
+            trained = pool.weights()
+            if not _is_small(networks[-1], len(inputs)):
+                row = aicg.estimate(objective, trainer, rng)
+                return [Candidate(networks[0], trained[0], row, history.rows(0))]
+        candidates = []
+        for member in track(range(len(networks)), "AIC_g"):
+            network, weights = networks[member], trained[member]
+            row = aicg.diverged(network.parameters)
+            if not history.diverged[member]:
+                rss = np.square(network.outputs(weights, inputs) - labels).sum()
+                ridge = trainer.ridge(len(inputs), rss)
+                row = aicg.exact(network.jacobian(weights, inputs), rss, ridge)
+            candidates.append(Candidate(network, weights, row, history.rows(member)))
+        return candidates
+
+    def _solve(
+        self,
+        trainer: LevenbergMarquardt,
+        networks: list[Perceptron],
+        initial: list[Array],
+        inputs: Array,
+        labels: Array,
+    ) -> list[Candidate]:
+        def solve(network: Perceptron, start: Array) -> Candidate:
+            weights, ridge, log = trainer.solve(
+                lambda w: (network.outputs(w, inputs) - labels).ravel(),
+                lambda w: network.jacobian(w, inputs),
+                start,
+            )
+            rss = np.square(network.outputs(weights, inputs) - labels).sum()
+            row = aicg.exact(network.jacobian(weights, inputs), rss, ridge)
+            return Candidate(network, weights, row, log)
+
+        workers = ThreadPoolExecutor(min(self.threads or cores(), 8))
+        try:
+            with threadpool_limits(1, "blas"):
+                jobs = [workers.submit(solve, *job) for job in zip(networks, initial, strict=True)]
+                return [job.result() for job in track(jobs, "training")]
+        finally:
+            workers.shutdown(cancel_futures=True)
+
+    def _add_exponents(self, record: FitRecord, train: Series) -> None:
+        """Each network's largest Lyapunov exponent along the end of the training series."""
+        path = windows(train.values, self.memory)[-_EXPONENT_SAMPLES:]
+        inputs = self.encoding.inputs(path)
+        slopes = np.stack(
+            [c.network.input_jacobian(np.nan_to_num(c.weights), inputs) for c in self.candidates],
+            axis=1,
+        )
+
+        def tangent(now: int, change: Array) -> Array:
+            moved = self.encoding.input_change(path[now], change)
+            return self.encoding.sample_change(change, np.einsum("mof,mf->mo", slopes[now], moved))
+
+        growth = tangent_growth(tangent, len(path), (len(self.candidates), *path.shape[1:]))
+        for row, rates in zip(record.candidates, growth.T / train.dt, strict=True):
+            row["lyapunov_exponent"] = rates.mean() if np.isfinite(row["aicg"]) else np.nan
+            if row["selected"]:
+                error = self.encoding.sample_change(
+                    np.zeros_like(path[:1]), np.sqrt(row["rss"] / len(train) / train.dim)
+                )
+                record.facts["lyapunov_exponent"] = {
+                    "value": rates.mean(),
+                    "per_sample": rates.mean() * train.dt,
+                    "one_step_error": np.linalg.norm(error) / np.linalg.norm(train.values.std(0)),
+                }
+
+
+def _is_small(network: Perceptron, rows: int) -> bool:
+    """Whether its Jacobian can be held and factorised."""
+    entries = network.parameters * rows * network.sizes[-1]
+    return network.parameters <= 3000 and entries <= _LARGEST_JACOBIAN

@@ -1,0 +1,13 @@
+# One perceptron with sigmoid hidden units, on a delay embedding (Qiao et al. 2023).
+defaults:
+  - override /trainer@_global_.trainer: sgd_aicg
+_target_: chaosbench.models.mlp.MLP
+family: mlp
+hidden: 20
+layers: 1
+restarts: 1
+dimension: ${oc.select:settings.dimension,null} # null: chosen by the embedding rule
+delay: ${oc.select:settings.delay,null}
+embedding: validation # validation or paper
+label: ${oc.select:settings.label,auto}
+jitter: 0.0

@@ -1,0 +1,8 @@
+# Monthly sunspot numbers, 1749-2009 (WDC-SILSO, Royal Observatory of Belgium).
+_target_: chaosbench.systems.recorded.Recorded
+record: sunspots
+
+tuned:
+  evaluator: {horizon: 60}
+  mlp: {updates: 1000}
+  lstm: {dimension: 12, updates: 300, output_ridge: 1.0e-2}
