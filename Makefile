@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 SUFFIX := $(if $(QUICK),-quick)
 
-.PHONY: run test lint reproduce-paper1
+.PHONY: run test lint reproduce-paper1 reproduce-paper2
 
 run: $(READY)
 	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
@@ -30,3 +30,6 @@ reproduce-paper1: $(READY)
 		system=ks,mg hydra.sweep.dir=outputs/paper1$(SUFFIX) \
 		$(if $(QUICK),trainer.epochs=5 evaluator.horizon=600)
 	$(BIN)/python benchmarks/paper1.py outputs/paper1$(SUFFIX)
+
+reproduce-paper2: $(READY)
+	$(BIN)/python benchmarks/paper2.py outputs/paper2$(SUFFIX) $(if $(QUICK),--quick)

@@ -91,10 +91,9 @@ def column_indices(wanted: Sequence[str | int], names: Sequence[str]) -> list[in
             found = [int(text) - 1]
         if len(found) != 1:
             listed = ", ".join(f"{at} {name}" for at, name in enumerate(names[:30], start=1))
+            listed += ", …" * (len(names) > 30)
             problem = "there are several columns named" if found else "there is no column"
-            raise ChaosbenchError(
-                f"{problem} {column}.\nChoose by name or number: {listed}{', …' * (len(names) > 30)}"
-            )
+            raise ChaosbenchError(f"{problem} {column}.\nChoose by name or number: {listed}")
         indices += found
     if len(set(indices)) < len(indices) or not indices:
         raise ChaosbenchError("the list of columns is empty or repeats one.\nName each one once.")

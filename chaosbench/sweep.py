@@ -37,15 +37,20 @@ class Job:
 
 
 class Sweep:
-    """Constructing it checks every job, but writes nothing."""
+    """Constructing it checks every job, but writes nothing.
 
-    def __init__(self, overrides: Sequence[str]) -> None:
+    Each of the `grids` is a further list of overrides, expanded with the common ones.
+    """
+
+    def __init__(self, overrides: Sequence[str], grids: Sequence[Sequence[str]] = ((),)) -> None:
         self.composer = Composer()
         self.master = self.composer.compose(overrides, sweep=True)
         with hydra_active():
             self.directory = Path(str(self.master.hydra.sweep.dir)).expanduser().absolute()
         self.master.hydra.sweep.dir = str(self.directory)
-        self.jobs = self._plan(self.composer.expand(overrides))
+        self.jobs = self._plan(
+            [job for grid in grids for job in self.composer.expand([*grid, *overrides])]
+        )
 
     def launch(self) -> None:
         jobs = [job for job in self.jobs if not job.skipped]

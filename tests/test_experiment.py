@@ -4,20 +4,27 @@ import json
 
 import numpy as np
 import pytest
-from support import SMALL_NETWORK, TINY, experiment
+from support import SMALL_NETWORK, SMALL_TASK, TINY, experiment
 
 import chaosbench
 from chaosbench.catalogue import options
+from chaosbench.errors import UnsuitableError
 from chaosbench.evaluation.skill import forecast_starts
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 MODELS = list(options("model"))
-LEARNED = [name for name in MODELS if "lstm" in name]
+RECORDS = ["sunspots", "sst"]
+QUICK = {
+    "lstm": SMALL_NETWORK,
+    "mlp": [*SMALL_NETWORK, "model.restarts=2"],
+}
 
 
 def small(model, system="lorenz"):
-    return [f"system={system}", f"model={model}", *TINY, *(SMALL_NETWORK * (model in LEARNED))]
+    data = SMALL_TASK if system in RECORDS else TINY
+    sizes = [size for family, sizes in QUICK.items() if family in model for size in sizes]
+    return [f"system={system}", f"model={model}", *data, *sizes]
 
 
 def outcome(overrides, change=lambda values, task: None):
@@ -33,6 +40,10 @@ def outcome(overrides, change=lambda values, task: None):
 @pytest.mark.parametrize("system", options("system"))
 @pytest.mark.parametrize("model", MODELS)
 def test_every_pair_runs_and_loads_as_it_ran(system, model):
+    if system in [*RECORDS, "lorenz_x"] and ("hybrid" in model or model == "physics"):
+        with pytest.raises(UnsuitableError, match="needs equations"):
+            experiment(*small(model, system))
+        return
     job = experiment(*small(model, system))
     run = chaosbench.run(*small(model, system))
     job.model.fit(job.task.train)

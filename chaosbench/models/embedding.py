@@ -46,12 +46,19 @@ class Embedding:
 
 def proposal(values: Array, delay: int | None) -> Config:
     """The paper's rule on `values` [time, dim]: the first minimum of the mutual information, and
-    the plateau of Cao's E1 at `delay` or else at that minimum. Each is None where there is none."""
+    the plateau of Cao's E1 at `delay` or else at that minimum. Each is None where there is none.
+
+    `least_dimension` is what unfolds a deterministic series at delay 1.
+    """
     from chaosbench.analysis.dimension import cao_dimension  # SciPy is slow to import
 
     x = leading_component(values)
     minimum = mutual_information_delay(x, longest=min(200, len(x) // 10)).delay
-    return {"delay": minimum, "dimension": cao_dimension(x, delay or minimum or 1).plateau}
+    return {
+        "delay": minimum,
+        "dimension": cao_dimension(x, delay or minimum or 1).plateau,
+        "least_dimension": cao_dimension(x, 1, highest=5).dimension,
+    }
 
 
 def papers_choice(
@@ -71,11 +78,11 @@ def papers_choice(
 def candidates(proposed: Config, dim: int, longest: int) -> list[Embedding]:
     """The proposal, delay 1 and a few delays between, none with a span over `longest`."""
     minimum = proposed["delay"] or 8
-    delays = sorted({round(minimum**power) for power in (0, 1 / 3, 2 / 3, 1)})
-    dimensions = (2, 3, 4, 5, 6, 8) if dim == 1 else (1, 2, 3)
-    found = [Embedding(m, 1) for m in dimensions]
-    found += [Embedding(m, delay) for delay in delays[1:] for m in dimensions[1::2]]
+    between = [round(minimum**power) for power in (1 / 3, 2 / 3, 5 / 6, 1)]
+    found = [Embedding(m, 1) for m in ((2, 3, 4, 6, 8) if dim == 1 else (1, 2, 3))]
+    found += [Embedding(m, delay) for delay in between[:2] for m in ((4, 8) if dim == 1 else (2,))]
     if dim == 1:
         found += [Embedding(proposed["dimension"] or 4, minimum)]
-        found += [Embedding(m, delay, True) for delay in delays[1:] for m in (4, 8, 14)]
-    return [embedding for embedding in dict.fromkeys(found) if embedding.span <= longest]
+        found += [Embedding(8, delay, averaged=True) for delay in between if delay > 1]
+    least = (proposed["least_dimension"] or 1) / dim
+    return [e for e in dict.fromkeys(found) if e.span <= longest and e.dimension >= least]

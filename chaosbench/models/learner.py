@@ -26,7 +26,7 @@ class Learner(Stepper):
 
     Where `dimension` or `delay` is None, the `embedding` rule chooses it: `paper` takes what
     mutual information and Cao's method propose, and `validation` the candidate that forecasts the
-    end of the training part best over `horizon` steps. The label `auto` is the one that varies less.
+    end of the training part best over `horizon` steps. The label `auto` varies the less.
 
     `jitter` is noise added to the training inputs, relative to each variable's spread. The labels
     still lead to the unperturbed series, which teaches a forecast to return to the attractor.
@@ -39,6 +39,7 @@ class Learner(Stepper):
     physics: Physics | None
     seed: int
     horizon: int
+    averaged: bool = False
     embedding: Literal["validation", "paper"] = "validation"
 
     def __post_init__(self) -> None:
@@ -103,7 +104,7 @@ class Learner(Stepper):
     def choose_embedding(self, train: Series) -> tuple[Embedding, Config]:
         """The embedding, and the reasons for it."""
         if self.dimension and self.delay:
-            return Embedding(self.dimension, self.delay), {}
+            return Embedding(self.dimension, self.delay, self.averaged), {}
         proposed = proposal(train.values, self.delay)
         longest = (fitted_length(len(train)) - self.earlier_inputs) // 4
         if self.embedding == "paper":

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from chaosbench.analysis.tangent import tangent_growth
 from chaosbench.errors import ChaosbenchError, UnsuitableError, require_memory
 from chaosbench.models.base import FitRecord, Step
+from chaosbench.models.embedding import Embedding
 from chaosbench.models.learner import Learner
 from chaosbench.models.perceptron import Perceptron
 from chaosbench.progress import track
@@ -75,8 +76,8 @@ class MLP(Learner):
             size = 8e-9 * largest.parameters * len(train) * train.dim
             example = ",".join(train.names[len(train.names) // 2 :][:1])
             raise UnsuitableError(
-                f"networks of {largest.parameters:,} weights on {train.dim} variables are too large "
-                f"for a pool or for levenberg_marquardt: each Jacobian takes {size:.2g} GB.\n"
+                f"networks of {largest.parameters:,} weights on {train.dim} variables are too "
+                f"large for a pool or for levenberg_marquardt: each Jacobian takes {size:.2g} GB.\n"
                 f"Choose variables with system.columns=[{example}], lower model.hidden, or use "
                 "model=mlp."
             )
@@ -86,6 +87,11 @@ class MLP(Learner):
         restarts = min(self.restarts, 4 if isinstance(self.trainer, Descent) else 2)
         trainer = self.trainer.shortened()
         return replace(self, hidden=middle, restarts=restarts, trainer=trainer, device="cpu")
+
+    def choose_embedding(self, train: Series) -> tuple[Embedding, Config]:
+        if _is_small(self._network(3 * train.dim, self.widths[-1], train.dim), len(train)):
+            return super().choose_embedding(train)
+        return Embedding(self.dimension or 1, self.delay or 1), {}  # so many variables are a state
 
     def fit(self, train: Series) -> FitRecord:
         record = super().fit(train)

@@ -39,9 +39,9 @@ class Validation:
         return np.clip(np.nan_to_num(errors, nan=np.inf), 1e-16, _WORST)
 
     def loss(self, model: Forecaster) -> float:
-        """The geometric mean over the lead times of the mean error. Lead k has the weight 1/√k,
+        """The geometric mean over the lead times of a typical error. Lead k has the weight 1/√k,
         so that the many late leads, where every model has lost, do not drown the early ones."""
-        curve = self.errors(model).mean(axis=0)
+        curve = np.sqrt(self.errors(model)).mean(axis=0) ** 2  # a few early losses do not rule
         weights = np.arange(1, len(curve) + 1) ** -0.5
         return float(np.exp(np.average(np.log(curve), weights=weights)))
 

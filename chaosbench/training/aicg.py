@@ -58,7 +58,7 @@ def estimate(objective: Objective, trainer: Descent, rng: np.random.Generator) -
         for block, base in zip(blocks, residuals, strict=True):
             moved = objective.residuals(block)
             change = (moved.detach() - base) / step
-            total += parameters_to_vector(torch.autograd.grad(moved, trained, change))
+            total += torch.cat([g.flatten() for g in torch.autograd.grad(moved, trained, change)])
         return total.cpu().numpy()
 
     probes = int(np.clip(20_000 / size, 1, 16))  # more weights average each probe's noise away

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # An error this many times the untrained network's has diverged, though it may be finite.
 _DIVERGED = 100
-_TRIAL_UPDATES = 1000
+_TRIAL_UPDATES = 3000
 
 
 class Objective(Protocol):
@@ -92,8 +92,9 @@ class Descent(ABC):
             diverged = ~(errors[epoch] <= _DIVERGED * np.maximum(untrained, 1))
             if diverged.all():
                 raise ChaosbenchError(
-                    f"training diverged in epoch {epoch + 1}: the loss went from {untrained[0]:.3g} "
-                    f"to {errors[epoch, 0]:.3g}.\nLower trainer.lr, which is {self.lr:g}."
+                    f"training diverged in epoch {epoch + 1}: the loss went from "
+                    f"{untrained[0]:.3g} to {errors[epoch, 0]:.3g}.\n"
+                    f"Lower trainer.lr, which is {self.lr:g}."
                 )
         weights_finite = _error(objective, examples[:1]).isfinite().cpu().numpy()
         return History(errors, rates, diverged | ~weights_finite)

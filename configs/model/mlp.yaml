@@ -8,6 +8,7 @@ layers: 1
 restarts: 1
 dimension: ${oc.select:settings.dimension,null} # null: chosen by the embedding rule
 delay: ${oc.select:settings.delay,null}
+averaged: false # with both set: block means over the same span, in place of samples
 embedding: validation # validation or paper
 label: ${oc.select:settings.label,auto}
 jitter: 0.0

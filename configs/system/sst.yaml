@@ -4,5 +4,5 @@ record: sst
 
 tuned:
   evaluator: {horizon: 24}
-  mlp: {updates: 1000}
+  mlp: {updates: 500}
   lstm: {dimension: 12, updates: 100, output_ridge: 1.0e-2}

@@ -4,5 +4,4 @@ record: sunspots
 
 tuned:
   evaluator: {horizon: 60}
-  mlp: {updates: 1000}
   lstm: {dimension: 12, updates: 300, output_ridge: 1.0e-2}
