@@ -36,7 +36,6 @@ def draw(system: str, runs: dict[str, chaosbench.Run], folder: Path) -> None:
 def rows(system: str, runs: dict[str, chaosbench.Run]) -> list[list[str]]:
     baselines = runs["lstm"].metrics["baselines"]
     scored = {"physics": baselines["physics"]} | {model: runs[model].metrics for model in MODELS}
-    scored["hybrid_linear"] = baselines["hybrid_linear"]
     return [
         [
             f"`{system}`",
