@@ -1,21 +1,23 @@
 """An evenly sampled series, its scaling, and its windows and delay vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from chaosbench.clock import Clock
 from chaosbench.errors import ChaosbenchError
-from chaosbench.typedefs import Array
+from chaosbench.typedefs import Array, Flags
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
     """`values` is float64 [time, dim], sampled every `dt` time units.
 
-    `grid` holds the position of each variable where they sample one field.
+    `grid` holds the position of each variable where they sample one field. `filled` is
+    [time, dim], True where a value was interpolated. `source` records what a reader read.
     """
 
     values: Array
@@ -23,6 +25,9 @@ class Series:
     names: tuple[str, ...]
     grid: Array | None = None
     unit: str = "time units"
+    clock: Clock = field(default_factory=Clock)
+    filled: Flags | None = None
+    source: dict[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -33,7 +38,8 @@ class Series:
 
     def head(self, length: int) -> Self:
         """The first `length` samples, as a copy that holds no reference to the later ones."""
-        return replace(self, values=self.values[:length].copy())
+        filled = None if self.filled is None else self.filled[:length].copy()
+        return replace(self, values=self.values[:length].copy(), filled=filled)
 
 
 @dataclass(frozen=True, eq=False)
