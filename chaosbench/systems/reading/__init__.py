@@ -1,0 +1,1 @@
+"""Users' files and arrays, as a Series: format -> Table -> time axis -> even grid -> gaps."""

@@ -1,0 +1,117 @@
+"""Delimited and whitespace text. Python looks at both ends, and pandas' C parser reads the rest."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+
+from chaosbench.errors import ChaosbenchError
+from chaosbench.systems.reading.cells import decimal_marks, is_number, to_number
+from chaosbench.systems.reading.layout import COMMENT, SPACES, Layout, find_layout, split
+from chaosbench.systems.reading.options import counted
+from chaosbench.systems.reading.table import Table
+
+WINDOW = 1_000_000  # bytes at each end in which titles and footers are sought
+MAX_COLUMNS = 10_000
+DECLARED_MARK = re.compile(
+    r"(?:missing|fill|no.?data)[ _]?(?:values?|data)?[\s\":=,;]+([-+]?\d+(?:\.\d+)?(?:e\+?\d+)?)",
+    re.I,
+)
+
+
+def read_text(raw: bytes, decimal: str | None) -> Table:
+    if b"\0" in raw:
+        raise UnicodeError
+    raw = raw.removeprefix(b"\xef\xbb\xbf")
+    if b"\r" in raw and (b"\r\r\n" in raw[:WINDOW] or b"\n" not in raw[:WINDOW]):
+        raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r", b"\n")
+    whole = None if len(raw) <= WINDOW else -1
+    head = [line.decode() for line in raw[:WINDOW].splitlines(keepends=True)[:whole][:2000]]
+    layout = find_layout(head, decimal)
+    start = next((at for at, line in enumerate(head) if layout.is_data(line)), 0)
+    header, units = layout.names(head[:start])
+
+    tail = raw[-WINDOW:].splitlines(keepends=True)[-200:][0 if whole is None else 1 :]
+    footer: list[str] = []
+    while len(tail) > 1 and not layout.is_data(tail[-1].decode()):
+        footer.insert(0, tail.pop().decode())
+    body = raw[len("".join(head[:start]).encode()) : len(raw) - len("".join(footer).encode())]
+    if b"#" in body:
+        body = re.sub(rb"(?m)^[ \t]*#(?!N/A|[A-Z/0]+[!?])[^\r\n]*| +# [^\r\n]*", b"", body)
+
+    ends = head[start : start + 100] + [line.decode() for line in tail[-20:]]
+    rows = [split(line, layout.separator) for line in ends if layout.is_data(line)]
+    marks = set(decimal_marks(cell for row in rows for cell in row[:50]))
+    decimal = decimal or (marks.pop() if len(marks) == 1 else None)
+    width = max(layout.width, len(header))
+    frame = _parse(body, layout, max([width, *map(len, rows)]), decimal, start)
+    frame = _regular(frame, body, layout, width, start)
+
+    table = Table(frame, (header + [""] * width)[:width], units, "line", decimal)
+    around = "".join(head[:start] + footer)
+    table.marks = [float(mark) for mark in DECLARED_MARK.findall(around)]
+    footer = [line.strip() for line in footer if re.search(r"\w", line) and not COMMENT.match(line)]
+    if footer:
+        table.notes.append(
+            f"skipped {counted(len(footer), 'line')} after the data, from {footer[0][:40]!r}"
+        )
+        if footer[0].startswith("-") and is_number(footer[0]):  # NOAA PSL declares its mark so
+            table.marks.append(to_number(footer[0], decimal or "."))
+    return table
+
+
+def _parse(
+    body: bytes, layout: Layout, width: int, decimal: str | None, start: int
+) -> pd.DataFrame:
+    """Every line as a row, indexed by its number in the file."""
+    if width > MAX_COLUMNS:
+        raise ChaosbenchError(
+            f"there are {width:,} columns, and the limit is {MAX_COLUMNS:,}.\n"
+            "Save a row for each time and a column for each variable."
+        )
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(body),
+            sep=r"\s+" if layout.separator == SPACES else layout.separator,
+            names=range(width),
+            index_col=False,
+            decimal=decimal or ".",
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if line := re.search(r"in line (\d+)", str(error)):
+            raise _ragged(start + int(line[1]), "more", layout) from None
+        raise ChaosbenchError("a quotation mark is never closed.\nRemove it.") from None
+    frame.index += start + 1
+    return frame
+
+
+def _regular(
+    frame: pd.DataFrame, body: bytes, layout: Layout, width: int, start: int
+) -> pd.DataFrame:
+    """`frame` without empty lines and trailing flags. A row whose cells have shifted is refused."""
+    for extra in frame.columns[width:]:
+        for line, cell in frame[extra].dropna().items():
+            if is_number(str(cell)):
+                raise _ragged(line, "more", layout)
+    frame = frame.iloc[:, :width]
+    doubtful = np.flatnonzero(frame[max(layout.valued)].isna())
+    if width == 1 or not len(doubtful):
+        return frame  # in a lone column an empty line is a missing value
+    lines = body.splitlines()
+    counts = {row: len(lines[row].split()) for row in doubtful.tolist() if row < len(lines)}
+    if layout.separator == SPACES:
+        for row, count in counts.items():
+            if 0 < count <= max(layout.valued) and row < len(frame) - 1:
+                raise _ragged(start + row + 1, "fewer", layout)
+    return frame.drop(index=[start + row + 1 for row, count in counts.items() if not count])
+
+
+def _ragged(line: int, comparison: str, layout: Layout) -> ChaosbenchError:
+    return ChaosbenchError(
+        f"line {line} has {comparison} cells than the {layout.width} of the other lines.\n"
+        "Correct it, and write NaN for a missing value."
+    )
