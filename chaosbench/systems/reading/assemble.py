@@ -109,7 +109,7 @@ def _variables(table: Table, columns: Columns, timeline: Timeline | None) -> lis
     if not chosen:
         if text:
             numbers(table, text[0])  # names the first cell that is not a number
-        raise ChaosbenchError("there is no column of numbers but the time.\nAdd the variables.")
+        raise ChaosbenchError("there is no column of numbers to take as a variable.\nAdd one.")
     if text:
         table.notes.append(f"skipped columns of text: {listing([table.names[at] for at in text])}")
     if len(chosen) > 1 and not any(table.header) and table.row_word == "line":

@@ -30,7 +30,7 @@ PLAIN = {
 
 
 def is_number(cell: str) -> bool:
-    return any(spelling.fullmatch(cell) for spelling in SPELLINGS.values())
+    return bool(SPELLINGS["."].fullmatch(cell) or SPELLINGS[","].fullmatch(cell))
 
 
 def to_number(cell: str, decimal: str) -> float:
@@ -55,7 +55,7 @@ def is_numeric(column: pd.Series) -> bool:
     """Whether the column is meant to hold numbers, even if a few cells do not."""
     if column.dtype.kind in "iuf":
         return bool(column.iloc[:1].notna().any() or column.notna().any())
-    cells = sample(column)
+    cells = [] if column.dtype.kind in "mM" else sample(column)
     return 2 * sum(map(is_number, cells)) >= len(cells) > 0
 
 
@@ -97,7 +97,8 @@ def without_marks(values: Array, declared: Iterable[float], customary: bool) -> 
     A `customary` mark such as -999 counts only where it outnumbers the values within a fifth of
     it, because a series that ranges that far may take the same value by chance.
     """
-    values = np.where(np.isfinite(values), values, np.nan)
+    values = values.copy()
+    values[np.isinf(values)] = np.nan
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     declared = list(declared)
     for mark in [*declared, *(CUSTOMARY_MARKS if customary else ())]:

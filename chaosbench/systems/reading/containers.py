@@ -41,6 +41,8 @@ def read_xlsx(raw: bytes, key: str | None, decimal: str | None) -> Table:
         except ChaosbenchError:
             if name == names[-1] and not tables:
                 raise
+    # A sheet of notes may hold a date or a number, but not a run of rows.
+    tables = {name: table for name, table in tables.items() if len(table.frame) > 3} or tables
     if len(tables) > 1:
         raise _several("sheets", list(tables))
     (table,) = tables.values()

@@ -22,8 +22,8 @@ DATE = re.compile(
     re.I,
 )
 _NAMED = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %Y", "%Y %b", "%b %y")
-_DAYS = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m %d", "%m %Y", "%YM%m", *_NAMED)
-_DAYS += tuple(day.replace("%b", "%B") for day in _NAMED)
+_DIGITS = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m %d", "%m %Y", "%YM%m")
+_DAYS = (*_DIGITS, *_NAMED, *(day.replace("%b", "%B") for day in _NAMED))
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
@@ -33,7 +33,7 @@ def is_date(cell: str) -> bool:
 
 def holds(column: pd.Series, pattern: re.Pattern[str]) -> bool:
     """Whether most of the column is text in this pattern."""
-    cells = [] if column.dtype.kind in "iufb" else sample(column)
+    cells = [] if column.dtype.kind in "iufbmM" else sample(column)
     return 2 * sum(bool(pattern.fullmatch(c)) and not is_number(c) for c in cells) > len(cells)
 
 

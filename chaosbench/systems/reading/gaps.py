@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chaosbench.clock import Clock
 from chaosbench.errors import ChaosbenchError
 from chaosbench.systems.reading.options import MAX_FILLED_VALUES, counted, listing, option
 from chaosbench.systems.reading.sampling import Place, Sampling
@@ -53,5 +54,7 @@ def close_gaps(
 def _describe(sampling: Sampling, before: int, after: int, place: Place) -> str:
     """The gap between two complete rows."""
     first, last = int(sampling.positions[before]) + 1, int(sampling.positions[after]) - 1
+    if sampling.clock == Clock() and after > before + 1 and sampling.positions[after] == after:
+        return place(before + 1) + f" to {place(after - 1)}" * (last > first)
     span = sampling.label(first) + f" to {sampling.label(last)}" * (last > first)
     return f"{span} ({place(before + 1) if after > before + 1 else 'after ' + place(before)})"

@@ -24,6 +24,7 @@ TIME_UNITS = {
     **{unit: unit for unit in ("ms", "ns", "ps")},
 }
 UNIT = re.compile(r"[(\[].*[)\]]|units?|-|%|°.*|(?i:yyyy|dd|mm)[-/.].*|kg|[cmk]?[mVA]|\w+/\w")
+SPOILT = re.compile(r"\b\d+[.,]\d|\d．|^#[A-Z/0]+[!?]")
 COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)+")
 
 
@@ -61,6 +62,20 @@ class Layout:
             return True
         return not any(map(is_text, present)) and set("".join(present)) != {"-"}
 
+    def first_row(self, lines: list[str]) -> int:
+        """Where the data begin. A spoilt row just under the header is data, and no header."""
+        start = next((at for at, line in enumerate(lines) if self.is_data(line)), 0)
+        rows = [split(line, self.separator) for line in lines[start : start + 5]]
+        numbered = self.width > 2 and rows[0] == [*map(str, range(self.width))]
+        if numbered and start == 0 and all("." in cell for row in rows[1:] for cell in row):
+            return 1  # pandas heads unnamed columns 0, 1, 2
+        if start >= 2 and not COMMENT.match(lines[start - 2]):
+            above, row = (split(line, self.separator) for line in lines[start - 2 : start])
+            headed = self._full(above) and not any(map(is_value, above))
+            if headed and any(map(SPOILT.search, row)) and len(row) == len(above):
+                return start - 1
+        return start
+
     def names(self, lines: list[str]) -> tuple[list[str], list[str]]:
         """The header and the units, from the `lines` above the data."""
         units: list[str] = []
@@ -70,7 +85,7 @@ class Layout:
             cells = self._cells(line[comment.end() :] if comment else line)
             unit_like = [c in TIME_UNITS or bool(UNIT.fullmatch(c)) for c in cells if c]
             above = self._cells(lines[at - 1]) if at else []
-            if not units and any(unit_like) and len(above) >= self.width and all(above[1:]):
+            if not units and any(unit_like) and self._full(above):
                 units = cells
                 if 2 * sum(unit_like) >= len(unit_like) and not COMMENT.match(lines[at - 1]):
                     continue
@@ -78,10 +93,14 @@ class Layout:
             named = sum(map(bool, cells))
             fits = len(cells) == self.width or not (comment or self.separator == SPACES)
             if fits and named >= max(1, len(self.valued) - 1) and len(cells) > max(self.valued):
-                return cells, units
+                numbered = [cell for cell in cells if cell] == [*map(str, range(named))]
+                return ([""] * len(cells) if numbered else cells), units
             if not comment or all(map(COMMENT.match, lines)):
                 break
         return [], []
+
+    def _full(self, cells: list[str]) -> bool:
+        return len(cells) > max(self.valued) and all(cells[at] for at in self.valued if at)
 
     def _cells(self, line: str) -> list[str]:
         cells = split(line, self.separator)
@@ -94,7 +113,7 @@ class Layout:
 
 def find_layout(lines: list[str], decimal: str | None) -> Layout:
     lines = [line for line in lines if line.strip() and not COMMENT.match(line)]
-    body = [line for line in lines[:300] if re.search(r"\d", line)][-60:]
+    body = [line for line in lines[:300] if re.search(r"\d", line)][-30:]
     separator = _separator(body, lines[0], decimal) if body else SPACES
     rows = [cells for line in body if any(map(is_value, cells := split(line, separator)))]
     if not rows:

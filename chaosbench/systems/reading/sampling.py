@@ -49,7 +49,11 @@ def find_sampling(timeline: Timeline, place: Place) -> Sampling:
         positions, step = _grid(stamps, timeline, place)
         return Sampling(positions, step, timeline.unit, Clock(timeline.name, float(stamps[0])))
 
-    ticks, month_end, unit = (stamps - stamps[0]).astype(float), False, ""
+    ticks, month_end, unit = (
+        (stamps.view(np.int64) - stamps[:1].view(np.int64)).astype(float),
+        False,
+        "",
+    )
     usual = np.median(np.diff(ticks[:1000])) / MICROSECONDS["days"]
     if usual >= 28:
         days, months = stamps.astype("M8[D]"), stamps.astype("M8[M]")
@@ -85,7 +89,9 @@ def _grid(
         counts = np.clip(np.rint(steps / usual), 1, 1e12)
         positions = np.concatenate([[0], counts.cumsum()]).astype(np.int64)
     step = (ticks[-1] - ticks[0]) / positions[-1]
-    error = np.abs(ticks - ticks[0] - positions * step).max()
+    offsets = positions * step
+    offsets -= ticks
+    error = max(offsets.max() + ticks[0], -offsets.min() - ticks[0])
     if error > JITTER * step and (exact or not _rounded(ticks, step, error)):
         misfit = np.abs(steps - np.diff(positions) * np.median(steps / np.diff(positions)))
         wrong = np.flatnonzero(misfit >= misfit.max() / 2) + 1

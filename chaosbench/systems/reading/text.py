@@ -2,6 +2,9 @@
 
 import io
 import re
+import warnings
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,6 +17,7 @@ from chaosbench.systems.reading.table import Table
 
 WINDOW = 1_000_000  # bytes at each end in which titles and footers are sought
 MAX_COLUMNS = 10_000
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?")
 DECLARED_MARK = re.compile(
     r"(?:missing|fill|no.?data)[ _]?(?:values?|data)?[\s\":=,;]+([-+]?\d+(?:\.\d+)?(?:e\+?\d+)?)",
     re.I,
@@ -26,13 +30,14 @@ def read_text(raw: bytes, decimal: str | None) -> Table:
     raw = raw.removeprefix(b"\xef\xbb\xbf")
     if b"\r" in raw and (b"\r\r\n" in raw[:WINDOW] or b"\n" not in raw[:WINDOW]):
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r", b"\n")
-    whole = None if len(raw) <= WINDOW else -1
-    head = [line.decode() for line in raw[:WINDOW].splitlines(keepends=True)[:whole][:2000]]
+    window = min(WINDOW, sum(map(len, islice(io.BytesIO(raw), 2000))))
+    whole = None if len(raw) == window else -1
+    head = [line.decode() for line in raw[:window].splitlines(keepends=True)[:whole]]
     layout = find_layout(head, decimal)
-    start = next((at for at, line in enumerate(head) if layout.is_data(line)), 0)
+    start = layout.first_row(head)
     header, units = layout.names(head[:start])
 
-    tail = raw[-WINDOW:].splitlines(keepends=True)[-200:][0 if whole is None else 1 :]
+    tail = raw[-window:].splitlines(keepends=True)[-200:][0 if whole is None else 1 :]
     footer: list[str] = []
     while len(tail) > 1 and not layout.is_data(tail[-1].decode()):
         footer.insert(0, tail.pop().decode())
@@ -40,15 +45,21 @@ def read_text(raw: bytes, decimal: str | None) -> Table:
     if b"#" in body:
         body = re.sub(rb"(?m)^[ \t]*#(?!N/A|[A-Z/0]+[!?])[^\r\n]*| +# [^\r\n]*", b"", body)
 
-    ends = head[start : start + 100] + [line.decode() for line in tail[-20:]]
+    ends = head[start : start + 50] + [line.decode() for line in tail[-20:]]
     rows = [split(line, layout.separator) for line in ends if layout.is_data(line)]
     marks = set(decimal_marks(cell for row in rows for cell in row[:50]))
     decimal = decimal or (marks.pop() if len(marks) == 1 else None)
     width = max(layout.width, len(header))
-    frame = _parse(body, layout, max([width, *map(len, rows)]), decimal, start)
+    iso = [at for at, cell in enumerate(rows[0] if rows else ()) if ISO_DATE.fullmatch(cell)]
+    frame = _parse(body, layout, max([width, *map(len, rows)]), decimal, iso, start)
     frame = _regular(frame, body, layout, width, start)
 
     table = Table(frame, (header + [""] * width)[:width], units, "line", decimal)
+    titles = [line for line in head[:start] if re.search(r"\w", line) and not COMMENT.match(line)]
+    if titles and not header:
+        table.notes.append(
+            f"found no column names in the {counted(len(titles), 'line')} above the data"
+        )
     around = "".join(head[:start] + footer)
     table.marks = [float(mark) for mark in DECLARED_MARK.findall(around)]
     footer = [line.strip() for line in footer if re.search(r"\w", line) and not COMMENT.match(line)]
@@ -62,7 +73,7 @@ def read_text(raw: bytes, decimal: str | None) -> Table:
 
 
 def _parse(
-    body: bytes, layout: Layout, width: int, decimal: str | None, start: int
+    body: bytes, layout: Layout, width: int, decimal: str | None, iso: list[int], start: int
 ) -> pd.DataFrame:
     """Every line as a row, indexed by its number in the file."""
     if width > MAX_COLUMNS:
@@ -70,17 +81,22 @@ def _parse(
             f"there are {width:,} columns, and the limit is {MAX_COLUMNS:,}.\n"
             "Save a row for each time and a column for each variable."
         )
+    read = partial(
+        pd.read_csv,
+        sep=r"\s+" if layout.separator == SPACES else layout.separator,
+        names=range(width),
+        index_col=False,
+        decimal=decimal or ".",
+        parse_dates=iso,
+        date_format="ISO8601",
+        skipinitialspace=f"{layout.separator} ".encode() in body[:10_000],
+        skip_blank_lines=False,
+    )
     try:
-        frame = pd.read_csv(
-            io.BytesIO(body),
-            sep=r"\s+" if layout.separator == SPACES else layout.separator,
-            names=range(width),
-            index_col=False,
-            decimal=decimal or ".",
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = read(io.BytesIO(body))
+        if any(dtype == np.object_ for dtype in frame.dtypes):
+            frame = read(io.BytesIO(body), low_memory=False)  # chunks may have differed in type
     except pd.errors.ParserError as error:
         if line := re.search(r"in line (\d+)", str(error)):
             raise _ragged(start + int(line[1]), "more", layout) from None

@@ -175,7 +175,7 @@ def _numeric_column(table: Table, among: list[int]) -> int | None:
         word, *rest = _words(table.header[at])
         if word in TIME_NAMES and (not rest or rest[-1] in TIME_UNITS):
             return at
-        if word in TIME_NAMES | LIKELY_TIME_NAMES and _monotonic(numbers(table, at)):
+        if word in TIME_NAMES | LIKELY_TIME_NAMES and _monotonic(numbers(table, at), ties=True):
             return at
     for at in among:
         if at == table.index:
@@ -200,13 +200,14 @@ def _numeric(table: Table, at: int) -> Timeline:
     if stamps is not None:
         return Timeline(stamps, [at], name or "date")
     counter = bool(COUNTER.fullmatch(name)) and _whole(values)
-    counter = counter and len(values) > 1 and bool(np.median(np.abs(np.diff(values))) == 1)
+    if counter and at != table.index:
+        counter = len(values) > 1 and bool(np.median(np.abs(np.diff(values))) == 1)
     return Timeline(values, [at], name or "time", unit or "time units", counter)
 
 
 def _calendar(values: Array, words: list[str], unit: str | None) -> Array | None:
     """The dates that `values` plainly stand for, if any."""
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     dated = bool({"date", "datum", "datetime", "jahr"} & set(words)) or unit == "years"
     for digits in (2, 4):  # yyyymm and yyyymmdd
         if 1000 <= low / 10**digits <= high / 10**digits < 2300 and _whole(values):
@@ -243,8 +244,11 @@ def _years(values: Array) -> bool:
     return bool(values.min() >= 1000 and values.max() < 2300) and _whole(values)
 
 
-def _monotonic(values: Array) -> bool:
+def _monotonic(values: Array, ties: bool = False) -> bool:
     """Whether the values run one way, but for the few faults that a time column may have."""
     steps = np.diff(values)
+    steps = steps[steps != 0] if ties else steps
     faults = len(steps) - max((steps > 0).sum(), (steps < 0).sum())
-    return len(steps) > 1 and bool(faults <= min(len(steps) // 8, 2 + len(steps) // 50))
+    return len(steps) > (0 if ties else 1) and bool(
+        faults <= min(len(steps) // 8, 2 + len(steps) // 50)
+    )
