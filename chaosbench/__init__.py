@@ -8,21 +8,33 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `import chaosbench` and `chaosbench --help` are quick.
 _EXPORTS = {
     "ChaosbenchError": "errors",
+    "Forecaster": "models.base",
     "Run": "runs.run",
     "Series": "series",
+    "Simulated": "systems.base",
+    "Stepper": "models.base",
+    "System": "systems.base",
+    "analyze": "api",
     "load": "runs.run",
+    "read_series": "systems.reading.reader",
     "run": "api",
     "simulate": "api",
 }
 __all__ = list(_EXPORTS)
 
 if TYPE_CHECKING:
+    from chaosbench.api import analyze as analyze
     from chaosbench.api import run as run
     from chaosbench.api import simulate as simulate
     from chaosbench.errors import ChaosbenchError as ChaosbenchError
+    from chaosbench.models.base import Forecaster as Forecaster
+    from chaosbench.models.base import Stepper as Stepper
     from chaosbench.runs.run import Run as Run
     from chaosbench.runs.run import load as load
     from chaosbench.series import Series as Series
+    from chaosbench.systems.base import Simulated as Simulated
+    from chaosbench.systems.base import System as System
+    from chaosbench.systems.reading.reader import read_series as read_series
 
 
 def __getattr__(name: str) -> Any:

@@ -1,28 +1,70 @@
 """The functions that start work from Python. The command line calls the same ones."""
 
+import os
+from typing import TYPE_CHECKING, Any
+
 from chaosbench.assembly import build_system
-from chaosbench.components import checked
+from chaosbench.components import checked, importable
 from chaosbench.config import Composer, run_directory
+from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
 from chaosbench.runs import files
 from chaosbench.runs.run import Run
 from chaosbench.series import Series
 from chaosbench.typedefs import Count
 
+if TYPE_CHECKING:
+    from chaosbench.analysis.diagnosis import Analysis
 
-def run(*overrides: str) -> Run:
-    """Train and score one model, as `chaosbench run` does with the same overrides."""
-    composer = Composer()
+Folder = str | os.PathLike[str] | None
+
+
+def run(
+    *overrides: str,
+    data: Any = None,
+    dt: float | None = None,
+    physics: Any = None,
+    config_dir: Folder = None,
+) -> Run:
+    """Train and score one model, as `chaosbench run` does with the same overrides.
+
+    `data` is an array [time] or [time, dim], or a pandas Series or DataFrame, sampled every `dt`.
+    `physics` is step(state) or a right-hand side f(t, y); docs/your-own-equations.md has more.
+    `config_dir` holds your own configs and code.
+    """
+    if data is not None:
+        if any(line.startswith("system=") and line != "system=file" for line in overrides):
+            raise ChaosbenchError("data= takes the place of a system.\nLeave system= out.")
+        overrides = ("system=file", "system.name=data", *overrides)
+    if dt is not None:
+        overrides = (*overrides, f"system.dt={dt}")
+    composer = Composer(config_dir)
     composed = composer.compose(overrides)
-    experiment = Experiment(composer.resolve(composed))
+    experiment = Experiment(composer.resolve(composed), data, physics)
     directory = run_directory(composed)
     files.claim(directory, experiment.config)
     return experiment.run(directory)
 
 
-def simulate(system: str, *overrides: str, steps: int | None = None) -> Series:
+def simulate(
+    system: str, *overrides: str, steps: int | None = None, config_dir: Folder = None
+) -> Series:
     """The first `steps` samples of a system's series, without noise; by default, all of them."""
-    composer = Composer()
-    composed = composer.compose([f"system={system}", "evaluator.baselines=[]", *overrides])
-    source = build_system(composer.resolve(composed))
+    composer = Composer(config_dir)
+    settings = [f"system={system}", "model=persistence", "evaluator.baselines=[]", *overrides]
+    config = composer.resolve(composer.compose(settings))
+    with importable(config["code"]):
+        source = build_system(config)
     return source.series() if steps is None else source.simulate(checked("steps", steps, Count))
+
+
+def analyze(data: Any, dt: float | None = None, **options: Any) -> "Analysis":
+    """The delay, dimension and largest Lyapunov exponent of `data`, and whether it is chaotic.
+
+    `data` is as for `run`, or a Series. The `options` are those of `read_series`.
+    """
+    from chaosbench.analysis.diagnosis import diagnose
+    from chaosbench.systems.reading.reader import as_series
+
+    series = as_series(data, dt=dt, **options)
+    return diagnose(series.values, series.dt)

@@ -1,14 +1,17 @@
-"""Builds systems and models from a resolved config, for new runs and for saved ones alike."""
+"""Builds systems, physics and models from a resolved config, for new and saved runs alike."""
 
 import inspect
+from functools import partial
 from typing import Any
 
 from chaosbench.components import TARGET, build, checked, locate, parameter_types
 from chaosbench.errors import UnsuitableError
 from chaosbench.models.base import Forecaster
+from chaosbench.physics import Physics
 from chaosbench.systems.base import System
+from chaosbench.systems.equations import adapt
 from chaosbench.systems.partial import PartlyObserved
-from chaosbench.typedefs import Config, Count, Natural, NonNegative
+from chaosbench.typedefs import Array, Config, Count, Natural, NonNegative
 
 # Settings that every system has, whether or not its class asks for them.
 _SYSTEM_SETTINGS: dict[str, Any] = {
@@ -17,38 +20,56 @@ _SYSTEM_SETTINGS: dict[str, Any] = {
     "seed": Natural,
     "columns": list[str | int] | None,
     "lyapunov_exponent": float | None,
+    "physics": str | None,
+    "physics_args": dict[str, Any] | None,
 }
 
 
-def build_system(config: Config) -> System:
+def build_system(config: Config, data: Any = None) -> System:
     settings = config["system"]
     for key, hint in _SYSTEM_SETTINGS.items():
         checked(f"system.{key}", settings.get(key), hint)
-    system: System = build("system", settings, shared=_SYSTEM_SETTINGS)
+    system: System = build("system", settings, System, shared=_SYSTEM_SETTINGS, data=data)
     if settings["columns"] is not None and not hasattr(system, "columns"):
         return PartlyObserved(system, settings["columns"])
     return system
 
 
-def build_model(config: Config, system: System | None, horizon: int) -> Forecaster:
-    """The model with its trainer and, if it is a hybrid, with the physics of `system`."""
+def build_physics(
+    config: Config, system: System | None, sample: Array, dt: float, given: Any = None
+) -> Physics | None:
+    """The `given` function, or else that of `system.physics`, or else the system's own, after a
+    trial on the `sample` [time, dim]."""
+    settings = config["system"]
+    if given is None and settings["physics"]:
+        given = locate(settings["physics"])
+    if given is not None and (settings["physics_args"] or inspect.isclass(given)):
+        given = partial(given, **settings["physics_args"] or {})
+        given = given() if inspect.isclass(given.func) else given
+    if given is None and system:
+        given = system.physics()
+        if type(given).__module__.startswith("chaosbench."):
+            return given
+    return None if given is None else adapt(given, sample, dt)
+
+
+def build_model(config: Config, physics: Physics | None, horizon: int) -> Forecaster:
+    """The model with its trainer and, if it is a hybrid, with `physics`."""
     settings, name = config["model"], config["model"]["name"]
-    physics = None
-    if checked("model.hybrid", settings.get("hybrid"), bool):
-        physics = system.physics() if system else None
-        if physics is None:
-            plain = name.removeprefix("hybrid_") if name.startswith("hybrid_") else "lstm"
-            partial = isinstance(system, PartlyObserved)
-            why = "observes only some variables" if partial else "is a recorded series"
-            raise UnsuitableError(
-                f"model={name} needs equations, and system={config['system']['name']} {why}.\n"
-                f"Use model={plain}."
-            )
+    hybrid = checked("model.hybrid", settings.get("hybrid"), bool)
+    if hybrid and physics is None:
+        plain = name.removeprefix("hybrid_") if name.startswith("hybrid_") else "auto"
+        raise UnsuitableError(
+            f"model={name} needs equations, and system={config['system']['name']} has none for "
+            f"its variables.\nUse model={'ar' if plain == 'linear' else plain}, or give your own "
+            "(docs/your-own-equations.md)."
+        )
     model: Forecaster = build(
         "model",
         settings,
+        Forecaster,
         shared=("hybrid", "family"),
-        physics=physics,
+        physics=physics if hybrid else None,
         trainer=_build_trainer(config),
         horizon=horizon,
         seed=config["seed"],
@@ -58,10 +79,16 @@ def build_model(config: Config, system: System | None, horizon: int) -> Forecast
     return model
 
 
+def check_model(config: Config) -> None:
+    """Refuse bad settings of the model and the trainer, without waiting for data or physics."""
+    checked("model.hybrid", config["model"].get("hybrid"), bool)
+    build_model(config | {"model": config["model"] | {"hybrid": False}}, None, horizon=1)
+
+
 def _build_trainer(config: Config) -> Any:
     """The trainer, if it is of the type that the model's `trainer` parameter asks for."""
     model, settings = config["model"], config["trainer"]
-    trainer = build("trainer", settings) if settings.get(TARGET) or len(settings) > 1 else None
+    trainer = build("trainer", settings, object) if len(settings) > 1 else None
     if not isinstance(model.get(TARGET), str):
         return trainer
     target = locate(model[TARGET])

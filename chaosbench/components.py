@@ -1,18 +1,46 @@
 """Builds a system, model, trainer or evaluator from its config section, checking each value."""
 
+import importlib
 import inspect
 import pkgutil
-from collections.abc import Collection
+import re
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, get_type_hints
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
 TARGET = "_target_"
+_OWN_CLASS = re.compile(r"chaosbench\.(systems|models|training|evaluation)\.[a-z]\w*\.[A-Z]\w*")
+
+
+@contextmanager
+def importable(folders: Sequence[str]) -> Iterator[None]:
+    """Inside the block, modules are also looked for in `folders`."""
+    added = [folder for folder in folders if folder not in sys.path]
+    sys.path.extend(added)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        for folder in added:
+            sys.path.remove(folder)
+
+
+def foreign_code(config: Config, sections: Sequence[str]) -> list[str]:
+    """What these sections of `config` name that is not one of the package's own classes."""
+    names = [config[section].get(TARGET) for section in sections]
+    found = [str(name) for name in names if name and not _OWN_CLASS.fullmatch(str(name))]
+    if "system" in sections and config["system"].get("physics"):
+        found.append(str(config["system"]["physics"]))
+    return found
 
 
 def locate(target: str) -> Any:
@@ -22,11 +50,13 @@ def locate(target: str) -> Any:
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         raise ChaosbenchError(
             f"cannot import {target}: {error}.\n"
-            "Give it as module.Name, with the module installed or in the --config-dir folder."
+            "Give it as module.Name, with the module installed, in this folder or in --config-dir."
         ) from error
 
 
-def build(section: str, settings: Config, shared: Collection[str] = (), **offered: Any) -> Any:
+def build(
+    section: str, settings: Config, kind: type, shared: Collection[str] = (), **offered: Any
+) -> Any:
     """Call the class that `settings` names, with the other settings as keyword arguments.
 
     The `shared` settings belong to the whole section and, like the `offered` arguments, are
@@ -38,6 +68,15 @@ def build(section: str, settings: Config, shared: Collection[str] = (), **offere
             f"{choice} names no class.\nAdd `{TARGET}: module.Class` to its YAML."
         )
     target = locate(settings[TARGET])
+    # A name inside the package must be defined there: modules also hold what they import, like Path.
+    own = not _OWN_CLASS.fullmatch(settings[TARGET]) or target.__module__.startswith("chaosbench.")
+    if not (own and inspect.isclass(target) and issubclass(target, kind)):
+        raise ChaosbenchError(
+            f"{settings[TARGET]} cannot be a {section}.\nDerive it from chaosbench.{kind.__name__}."
+        )
+    if inspect.isabstract(target):
+        lacking = " and ".join(sorted(getattr(target, "__abstractmethods__", ())))
+        raise ChaosbenchError(f"{settings[TARGET]} lacks {lacking}.\nAdd that to the class.")
     parameters = inspect.signature(target).parameters
     arguments = {key: value for key, value in offered.items() if key in parameters}
     hints = parameter_types(target)
@@ -64,7 +103,8 @@ def parameter_types(target: Any) -> dict[str, Any]:
 def checked(key: str, value: Any, hint: Any) -> Any:
     """`value`, if it has the type and lies in the range of `hint`."""
     try:
-        return _adapter(hint).validate_python(value, strict=True)
+        plain = value.item() if isinstance(value, np.generic) else value
+        return _adapter(hint).validate_python(plain, strict=True)
     except ValidationError as error:
         wanted = dict.fromkeys(
             detail["msg"].removeprefix("Input should be ") for detail in error.errors()

@@ -1,6 +1,7 @@
 """Finds and composes configs with Hydra, leaving the caller's own Hydra app as it was."""
 
 import copy
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +11,9 @@ from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -19,7 +21,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from chaosbench.catalogue import GROUPS, config_root
+from chaosbench.catalogue import GROUPS, config_root, own_folder
+from chaosbench.components import foreign_code
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
@@ -36,8 +39,14 @@ class UnknownKeyError(ChaosbenchError):
 class Composer:
     """Turns overrides, as typed on the command line, into configs."""
 
-    def __init__(self) -> None:
-        self.loader = ConfigLoaderImpl(create_config_search_path(str(config_root())))
+    def __init__(self, config_dir: str | os.PathLike[str] | None = None) -> None:
+        search_path = create_config_search_path(str(config_root()))
+        self.code_folders = [str(Path.cwd())]
+        if config_dir is not None:
+            folder = own_folder(config_dir)
+            search_path.append("user", str(folder), SearchPathQuery(provider="main"))
+            self.code_folders.insert(0, str(folder))
+        self.loader = ConfigLoaderImpl(search_path)
         self._baselines: dict[str, DictConfig] = {}
 
     def compose(self, overrides: Sequence[str], sweep: bool = False) -> DictConfig:
@@ -47,7 +56,7 @@ class Composer:
             for override in parsed:
                 self._check_choice(override, sweep)
             try:
-                return self._load(overrides, sweep)
+                return self._load([str(override.input_line) for override in parsed], sweep)
             except HydraException:
                 self._check_keys(parsed, sweep)
                 raise
@@ -72,6 +81,9 @@ class Composer:
             if not isinstance(names, list):
                 raise ChaosbenchError("evaluator.baselines is a list.\nWrite it as [a,b] or [].")
             config["baselines"] = {name: self._baseline(str(name), composed) for name in names}
+            config["code"] = self.code_folders if foreign_code(config, GROUPS[:4]) else []
+            if isinstance(path := config["system"].get("path"), str):
+                config["system"]["path"] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
             return config
 
     def describe(self, overrides: Sequence[str], part: str, resolve: bool) -> str:
@@ -101,15 +113,14 @@ class Composer:
         return self.loader.load_configuration("config", list(overrides), mode)
 
     def _parse(self, overrides: Sequence[str]) -> list[Override]:
-        parsed = []
+        parser, parsed = OverridesParser.create(self.loader), []
         for line in overrides:
+            if not isinstance(line, str) or not ("=" in line or line.startswith("~")):
+                raise ChaosbenchError(f"cannot read the override {line}.\nWrite key=value.")
             try:
-                parsed += OverridesParser.create(self.loader).parse_overrides([line])
+                parsed += parser.parse_overrides([line])
             except HydraException:
-                raise ChaosbenchError(
-                    f"cannot read the override {line}.\nWrite key=value, and quote a value that "
-                    "holds brackets or other signs: \"key='a (b)'\"."
-                ) from None
+                parsed += parser.parse_overrides([_as_text(line)])
         return parsed
 
     def _check_choice(self, override: Override, sweep: bool) -> None:
@@ -137,6 +148,9 @@ class Composer:
             key = override.key_or_group
             if override in choices or key in known or override.is_add() or override.is_force_add():
                 continue
+            if key == "system.path":
+                message = "system.path is for your own data.\nAdd system=file."
+                raise UnknownKeyError(message, str(override.input_line))
             section = key.partition(".")[0]
             choice = base.hydra.runtime.choices.get(section)
             near = [k for k in known if k.count(".") == key.count(".") and "_target_" not in k]
@@ -168,6 +182,19 @@ def hydra_active() -> Iterator[None]:
 def run_directory(composed: DictConfig) -> Path:
     with hydra_active():
         return Path(str(composed.hydra.run.dir)).expanduser().absolute()
+
+
+def quoted(text: object) -> str:
+    """`text` as the value of an override, whatever signs it holds."""
+    return QuotedString(str(text), Quote.single).with_quotes()
+
+
+def _as_text(line: str) -> str:
+    """Hydra's grammar lacks accents, brackets and more, which the names of files and columns have."""
+    key, _, value = line.partition("=")
+    if value.startswith("[") and value.endswith("]"):
+        return f"{key}=[{','.join(quoted(item.strip()) for item in value[1:-1].split(','))}]"
+    return f"{key}={quoted(value)}"
 
 
 def _plain(composed: DictConfig, keys: Sequence[str]) -> Config:

@@ -3,29 +3,31 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from annotated_types import Interval
 from threadpoolctl import threadpool_limits
 
 from chaosbench import __version__
-from chaosbench.assembly import build_model, build_system
-from chaosbench.components import build, checked
+from chaosbench.assembly import build_model, build_physics, build_system, check_model
+from chaosbench.components import build, checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.skill import Skill, forecast_starts, score
-from chaosbench.evaluation.task import Evaluator, Task
+from chaosbench.evaluation.task import Evaluator
 from chaosbench.models.base import FitRecord, Forecaster
 from chaosbench.progress import reporting, track
 from chaosbench.runs import files, results
 from chaosbench.runs.run import Run
-from chaosbench.systems.base import System
+from chaosbench.series import Series
 from chaosbench.training.device import check_device
-from chaosbench.typedefs import Config, Natural
+from chaosbench.typedefs import Array, Config
 
 _TRAIN_SHARE = 0.8  # of a series whose config gives no system.train_steps
+_PHYSICS_SAMPLE = 200
 
 
 @dataclass
@@ -42,29 +44,46 @@ class Stopwatch:
 class Experiment:
     """One run. Constructing it checks the config and makes the data, but writes nothing."""
 
-    def __init__(self, config: Config) -> None:
-        checked("seed", config["seed"], Natural)
+    def __init__(self, config: Config, data: Any = None, physics: Any = None) -> None:
+        checked("seed", config["seed"], Annotated[int, Interval(ge=0, lt=2**63)])
         checked("threads", config["threads"], Annotated[int, Interval(ge=1, le=1024)] | None)
-        self.config = config
-        self.system: System = build_system(config)
-        build_model(config, self.system, horizon=1)  # refuse bad settings before making the data
-        self.evaluator: Evaluator = build("evaluator", config["evaluator"])
-        check_device(checked("device", config["device"], str))
-        self.timed = Stopwatch()
-        with self.timed("data"):
-            series, settings = self.system.series(), config["system"]
-            train_steps = settings["train_steps"] or int(_TRAIN_SHARE * len(series))
-            self.task: Task = self.evaluator.task(
-                series, train_steps, settings["noise"], settings["seed"]
+        self.config, self.timed, settings = config, Stopwatch(), config["system"]
+        with importable(config["code"]):
+            self.system = build_system(config, data)
+            check_model(config)
+            self.evaluator: Evaluator = build("evaluator", config["evaluator"], Evaluator)
+            check_device(checked("device", config["device"], str))
+            with self.timed("data"):
+                series = _checked_series(self.system.series())
+                train_steps = settings["train_steps"] or int(_TRAIN_SHARE * len(series))
+                self.task = self.evaluator.task(
+                    series, train_steps, settings["noise"], settings["seed"]
+                )
+            config["evaluator"]["horizon"] = self.task.horizon
+            train = self.task.train
+            self.physics_sample = train.values[-_PHYSICS_SAMPLE:]
+            self.physics = build_physics(
+                config, self.system, self.physics_sample, train.dt, physics
             )
-        config["evaluator"]["horizon"] = self.task.horizon
-        self.model: Forecaster = build_model(config, self.system, self.task.horizon)
-        self.model.check(self.task.train)
+            self.model = self._build(config)
+        if physics is not None:
+            named = physics if hasattr(physics, "__qualname__") else type(physics)
+            settings["physics"] = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
+
+    def _build(self, config: Config) -> Forecaster:
+        model = build_model(config, self.physics, self.task.horizon)
+        model.check(self.task.train)
+        if model.context > self.task.train_steps:
+            raise ChaosbenchError(
+                f"the model reads {model.context} past samples, and the training part has only "
+                f"{self.task.train_steps}.\nGive it a longer series, or a shorter context."
+            )
+        return model
 
     def run(self, directory: Path) -> Run:
         """Fit, score and save into `directory`, which must have been claimed for this config."""
         try:
-            with threadpool_limits(self.config["threads"]):
+            with threadpool_limits(self.config["threads"]), importable(self.config["code"]):
                 return self._run(directory)
         except Exception as error:
             failure = files.unwritable(directory, error) if isinstance(error, OSError) else error
@@ -84,16 +103,33 @@ class Experiment:
         with self.timed("forecast"):
             forecast = forecast_starts(self.model, task)
         skill = score(forecast, task)
-        typical = results.typical_forecast(forecast, skill, task)
+        samples = results.forecast_samples(forecast, skill, task, self.model.context)
+        samples["physics_sample"] = self.physics_sample
+        reloads = self._reloads(forecast[:, :1])
         del forecast
         with self.timed("baselines"):
             baselines = self._score_baselines()
         results.save_skill(directory, skill, task)
-        results.save_samples(directory, typical, baselines)
-        run = Run(directory, files.strict(self._metrics(skill, baselines, record)))
+        for name, other in baselines.items():
+            samples |= results.baseline_samples(name, other)
+        files.write_arrays(directory / files.SAMPLES, samples)
+        metrics = self._metrics(skill, baselines, record) | {"reloads": reloads}
+        run = Run(directory, files.strict(metrics), fitted=self.model)
         draw_run(run)
         files.write_json(directory / files.METRICS, run.metrics)
         return run
+
+    def _reloads(self, first_step: Array) -> bool:
+        """Whether a user's model, restored from its saved state, forecasts as the live one."""
+        if not foreign_code(self.config, ["model"]):
+            return True
+        try:
+            copy = self._build(self.config)
+            copy.restore(self.model.state())
+            again = copy.forecast(self.task.histories(copy.context), 1)
+            return bool(np.allclose(again, first_step, rtol=1e-6, atol=0, equal_nan=True))
+        except Exception:
+            return False
 
     def _score_baselines(self) -> dict[str, Skill]:
         """The baselines that suit this system, on the same task."""
@@ -102,8 +138,7 @@ class Experiment:
             if sections["model"] == self.config["model"]:
                 continue
             with suppress(ChaosbenchError), reporting(None):
-                model = build_model(self.config | sections, self.system, self.task.horizon)
-                model.check(self.task.train)
+                model = self._build(self.config | sections)
                 model.fit(self.task.train)
                 skills[name] = score(forecast_starts(model, self.task), self.task)
         return skills
@@ -134,8 +169,22 @@ class Experiment:
                 "rows": len(task.clean),
                 "unit": task.clean.unit,
                 "grid": task.clean.grid,
+                "clock": asdict(task.clean.clock),
+                "source": task.clean.source,
             },
             "seconds": self.timed.seconds,
             "versions": {"chaosbench": __version__}
             | {package: version(package) for package in ("torch", "numpy")},
         }
+
+
+def _checked_series(series: Any) -> Series:
+    """A user's system may return anything."""
+    values = getattr(series, "values", None)
+    shaped = isinstance(series, Series) and np.shape(series.values)[1:] == (series.dim,)
+    if not (shaped and isinstance(values, np.ndarray) and np.isfinite(values).all()):
+        raise ChaosbenchError(
+            "the system's series() gave no Series of finite values.\n"
+            "Return chaosbench.Series(values, dt, names), with values an array [time, len(names)]."
+        )
+    return replace(series, values=values.astype(float, copy=False))

@@ -42,8 +42,13 @@ class Sweep:
     Each of the `grids` is a further list of overrides, expanded with the common ones.
     """
 
-    def __init__(self, overrides: Sequence[str], grids: Sequence[Sequence[str]] = ((),)) -> None:
-        self.composer = Composer()
+    def __init__(
+        self,
+        overrides: Sequence[str],
+        grids: Sequence[Sequence[str]] = ((),),
+        config_dir: Path | None = None,
+    ) -> None:
+        self.composer = Composer(config_dir)
         self.master = self.composer.compose(overrides, sweep=True)
         with hydra_active():
             self.directory = Path(str(self.master.hydra.sweep.dir)).expanduser().absolute()

@@ -14,6 +14,7 @@ from chaosbench.evaluation.skill import forecast_starts
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 MODELS = list(options("model"))
+SYSTEMS = [name for name in options("system") if name != "file"]
 RECORDS = ["sunspots", "sst"]
 QUICK = {
     "lstm": SMALL_NETWORK,
@@ -37,7 +38,7 @@ def outcome(overrides, change=lambda values, task: None):
     return job.model.state(), forecast_starts(job.model, task)
 
 
-@pytest.mark.parametrize("system", options("system"))
+@pytest.mark.parametrize("system", SYSTEMS)
 @pytest.mark.parametrize("model", MODELS)
 def test_every_pair_runs_and_loads_as_it_ran(system, model):
     if system in [*RECORDS, "lorenz_x"] and ("hybrid" in model or model == "physics"):

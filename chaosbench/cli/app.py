@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from chaosbench import __version__
+from chaosbench.cli.analyze import analyze
+from chaosbench.cli.forecast import forecast
 from chaosbench.cli.listing import list_options
 from chaosbench.cli.run import run
 from chaosbench.errors import ChaosbenchError
@@ -18,6 +20,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run)
+app.command("analyze")(analyze)
+app.command("forecast")(forecast)
 app.command("list")(list_options)
 
 
@@ -45,3 +49,6 @@ def main() -> None:
         app(prog_name="chaosbench")
     except ChaosbenchError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}.\nCheck the path and the free space.")

@@ -1,9 +1,12 @@
 """`chaosbench run`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from chaosbench.cli.reading import ConfigDir
 
 
 class Shown(StrEnum):
@@ -26,6 +29,7 @@ def run(
     resolve: Annotated[
         bool, typer.Option("--resolve", help="With --cfg, fill in the interpolations.")
     ] = False,
+    config_dir: ConfigDir = None,
 ) -> None:
     """Train a model on a system, score it on held-out starts, and save the run.
 
@@ -40,30 +44,30 @@ def run(
     if cfg:
         from chaosbench.config import Composer
 
-        print(Composer().describe(arguments, cfg.value, resolve), end="")
+        print(Composer(config_dir).describe(arguments, cfg.value, resolve), end="")
     elif multirun:
-        _sweep(arguments)
+        _sweep(arguments, config_dir)
     else:
-        _single(arguments)
+        _single(arguments, config_dir)
 
 
-def _single(overrides: list[str]) -> None:
+def _single(overrides: list[str], config_dir: Path | None) -> None:
     from chaosbench import api
     from chaosbench.cli import terminal
 
     with terminal.progress():
-        finished = api.run(*overrides)
+        finished = api.run(*overrides, config_dir=config_dir)
     terminal.show_run(finished)
 
 
-def _sweep(overrides: list[str]) -> None:
+def _sweep(overrides: list[str], config_dir: Path | None) -> None:
     from chaosbench.cli import terminal
     from chaosbench.runs import files
     from chaosbench.runs.run import load
     from chaosbench.sweep import Sweep
 
     with terminal.progress():
-        sweep = Sweep(overrides)
+        sweep = Sweep(overrides, config_dir=config_dir)
         sweep.launch()
     jobs = [job for job in sweep.jobs if not job.skipped]
     done = [job for job in jobs if (job.directory / files.METRICS).exists()]

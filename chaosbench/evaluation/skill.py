@@ -57,17 +57,21 @@ def forecast_starts(model: Forecaster, task: Task) -> Array:
 
 
 def score(forecast: Array, task: Task) -> Skill:
-    truth, weights, dt = task.truth(), task.weights, task.clean.dt
+    truth, weights, dt, scored = task.truth(), task.weights, task.clean.dt, task.scored
+    if not scored.all():  # a filled value adds nothing to any sum, and is not counted
+        truth, forecast = (np.where(scored[..., None], v, task.climate) for v in (truth, forecast))
+    share = np.where(scored.any(axis=0), scored.mean(axis=0), np.nan)
     errors = scores.normalised_error(truth, forecast, weights)
     steps, censored = scores.first_step(errors >= task.threshold)
-    mse = scores.mean_squared_error(truth, forecast)
+    mse = scores.mean_squared_error(truth, forecast) / share
     leads = np.arange(1.0, task.horizon + 1)
+    acc = scores.anomaly_correlation(truth, forecast, task.climate, weights)
     curves = {
         "step": leads,
         "time": leads * dt,
         "rmse": np.sqrt(mse),
-        "acc": scores.anomaly_correlation(truth, forecast, task.climate, weights),
-        "normalised_error": errors.mean(axis=0),
+        "acc": np.where(share > 0, acc, np.nan),
+        "normalised_error": errors.mean(axis=0) / share,
         "mse": mse,
     }
     return Skill(curves, steps * dt, censored, np.asarray(np.isinf(errors).any(axis=1)))

@@ -2,16 +2,18 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Interval
 
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.series import Scaler, Series, windows
-from chaosbench.typedefs import Array, Count, Indices, Positive, Share
+from chaosbench.typedefs import Array, Count, Flags, Indices, Positive, Share
 
 Normalisation = Literal["rms", "spread", "variable"]
+
+_FEWEST = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,13 @@ class Task:
     def data_sha256(self) -> str:
         return hashlib.sha256(np.ascontiguousarray(self.clean.values).data).hexdigest()
 
+    @property
+    def scored(self) -> Flags:
+        """Where the truth was measured, and not filled in: [starts, horizon]."""
+        if self.clean.filled is None:
+            return np.ones((len(self.starts), self.horizon), dtype=bool)
+        return ~np.asarray(windows(self.clean.filled, self.horizon)[self.starts].any(axis=2))
+
     def histories(self, length: int) -> Array:
         """What was observed just before each start: [starts, length, dim]."""
         return windows(self.observed.values, length)[self.starts - length]
@@ -79,8 +88,18 @@ class Evaluator:
                 f"system.train_steps={train_steps} leaves nothing of the {len(series)} samples to "
                 "score.\nLower it."
             )
+        # A filled value leans on the sample after its gap, so neither the training part nor a
+        # history may end inside one.
+        gaps = np.zeros(len(series), bool) if series.filled is None else series.filled.any(axis=1)
+        cuts = np.concatenate([[0], np.flatnonzero(~gaps) + 1])
+
+        def cut(position: Any) -> Any:
+            return cuts[np.searchsorted(cuts, position, side="right") - 1]
+
+        train_steps = int(cut(train_steps))
         if self.validation:
-            series, train_steps = series.head(train_steps), int(train_steps * (1 - self.validation))
+            series = series.head(train_steps)
+            train_steps = int(cut(train_steps * (1 - self.validation)))
         scored = len(series) - train_steps
         horizon = self.horizon or max(1, min(self.usual_horizon, scored // 2))
         if horizon > scored:
@@ -89,13 +108,17 @@ class Evaluator:
                 "Lower it, or hold out more (system.test_steps for a simulated system)."
             )
         train = series.values[:train_steps]
-        if train_steps < 2 or not (spread := Scaler.fit(train).spread).any():
+        if train_steps < _FEWEST:
+            raise ChaosbenchError(
+                f"{train_steps} training samples are too few.\nGive at least {_FEWEST}."
+            )
+        if not (spread := Scaler.fit(train).spread).any():
             raise ChaosbenchError(
                 f"the {train_steps} training samples do not vary, so there is nothing to learn.\n"
                 "Raise system.train_steps, or choose a series that varies."
             )
         spaced = np.linspace(train_steps, len(series) - horizon, self.starts)
-        starts = np.unique(spaced.round().astype(np.int64))
+        starts = np.unique(cut(spaced.round()))
         require_memory(
             48 * len(starts) * horizon * series.dim,
             f"{len(starts):,} forecasts of {horizon:,} steps",

@@ -29,8 +29,8 @@ class Forecaster(ABC):
 
     @property
     def context(self) -> int:
-        """How many past samples `forecast` needs."""
-        return 1
+        """How many past samples `forecast` is given."""
+        return 100
 
     def check(self, train: Series) -> None:  # noqa: B027
         """Raise ChaosbenchError, before any work, if this model cannot be fitted to `train`."""
@@ -43,12 +43,14 @@ class Forecaster(ABC):
         """[starts, time, dim] -> [starts, steps, dim], in physical units."""
 
     def state(self) -> Arrays:
-        """What the fit learned: by default, every attribute that is an array."""
-        return {key: value for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+        """What the fit learned: by default, every attribute that is a number or an array."""
+        kinds = np.ndarray | np.generic | float | int
+        found = {key: np.asarray(v) for key, v in vars(self).items() if isinstance(v, kinds)}
+        return {key: value for key, value in found.items() if value.dtype.kind in "biuf"}
 
     def restore(self, state: Arrays) -> None:
         """Take on a saved `state` in place of a fit."""
-        vars(self).update(state)
+        vars(self).update({key: v if v.ndim else v.item() for key, v in state.items()})
 
 
 class Stepper(Forecaster):

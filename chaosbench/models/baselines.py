@@ -13,6 +13,8 @@ from chaosbench.typedefs import Array
 class Persistence(Forecaster):
     """The last value, for ever."""
 
+    context = 1
+
     def fit(self, train: Series) -> None:
         pass
 
@@ -22,6 +24,8 @@ class Persistence(Forecaster):
 
 class Climatology(Forecaster):
     """The training mean, for ever."""
+
+    context = 1
 
     def fit(self, train: Series) -> None:
         self.mean = train.values.mean(axis=0)

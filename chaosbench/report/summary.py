@@ -1,18 +1,52 @@
 """One run in a few lines: its task, its scores beside the baselines', and whether it beat them."""
 
+from pathlib import Path
+
 import numpy as np
 
 from chaosbench.report.table import Table, interval, median, number
+from chaosbench.runs.outlook import Outlook
 from chaosbench.runs.run import Run
+from chaosbench.typedefs import Config
 
 _TRUSTED_ERROR = 0.1
 _SOON = 30  # steps
+
+
+def what_was_read(source: Config | None) -> list[str]:
+    if not source:
+        return []
+    names = ", ".join(source["columns"][:8]) + ", …" * (len(source["columns"]) > 8)
+    file = (
+        f" from {Path(source['path']).name} (SHA-256 {source['sha256'][:12]})"
+        if source["path"]
+        else ""
+    )
+    span = f"{source['rows']} rows, {source['first']} to {source['last']}, step {source['step']}"
+    return [f"Read {names}{file}: {span}", *(f"  {note}" for note in source["notes"])]
+
+
+def outlook_notes(outlook: Outlook) -> list[str]:
+    steps, lines = outlook.skilful_steps, []
+    lasting = f"{steps} steps ({number(steps * outlook.history.dt)} {outlook.history.unit})"
+    if not outlook.skill_outlasts_test:
+        lines.append(f"Skill ends after {lasting}: there the held-out ACC falls below 0.6.")
+    else:
+        lines.append(f"Skill lasted through all the {lasting} that the run was tested on.")
+        if len(outlook.values) > steps:
+            lines.append(
+                "Later steps have no band. For one, run again with a longer evaluator.horizon."
+            )
+    if (lost := np.isnan(outlook.values).any(axis=1)).any():
+        lines.append(f"The forecast diverged at step {lost.argmax() + 1}, and is empty from there.")
+    return lines
 
 
 def heading(run: Run) -> list[str]:
     metrics, protocol = run.metrics, run.metrics["protocol"]
     trainer = "" if metrics["trainer"] == "none" else f"trainer {metrics['trainer']}, "
     return [
+        *what_was_read(metrics["data"]["source"]),
         f"{metrics['model']} on {metrics['system']} ({trainer}seed {metrics['seed']}, "
         f"fitted in {metrics['seconds']['fit']:.1f} s)",
         f"{protocol['starts']} forecasts of {protocol['horizon']} steps, each valid until its "
@@ -98,6 +132,8 @@ def verdict(run: Run) -> list[str]:
     if own["censored"]:
         advice = " Raise evaluator.horizon." if own["median_censored"] else ""
         lines.append(f"{own['censored']} of {starts} forecasts were valid to the end.{advice}")
+    if not metrics["reloads"]:
+        lines.append("The saved model is not whole: give its class `state` and `restore`.")
     if metrics["diverged"]:
         lines.append(f"{metrics['diverged']} of {starts} forecasts diverged, and count as lost.")
     return lines

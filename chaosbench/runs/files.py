@@ -87,3 +87,8 @@ def strict(value: Any) -> Any:
 
 def _cell(value: Any) -> Any:
     return f"{value:.12g}" if isinstance(value, float) else value
+
+
+def spreadsheet_text(text: str) -> str:
+    """A user's text, kept from being run as a formula when its CSV file is opened."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

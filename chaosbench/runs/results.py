@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from chaosbench.evaluation import scores
+from chaosbench.evaluation.bands import half_widths
 from chaosbench.evaluation.skill import Skill
 from chaosbench.evaluation.task import Task
 from chaosbench.models.base import FitRecord, Forecaster
 from chaosbench.runs import files
 from chaosbench.typedefs import Array, Arrays
 
+_SHOWN_HISTORY = 400
 _CANDIDATE_COLUMNS = (
     *("hidden", "restart", "parameters", "gdf", "rss", "aicg", "lyapunov_exponent"),
     *("selected", "gdf_method"),
@@ -35,26 +37,25 @@ def save_skill(directory: Path, skill: Skill, task: Task) -> None:
         files.write_table(directory / name, list(columns), rows)
 
 
-def typical_forecast(forecast: Array, skill: Skill, task: Task) -> Arrays:
-    """The forecast with the median valid time, until well after it is lost."""
+def forecast_samples(forecast: Array, skill: Skill, task: Task, context: int) -> Arrays:
+    """The forecast with the median valid time, until well after it is lost; the width of the
+    bands; and the end of the series, for `chaosbench forecast` to continue."""
     index = np.argsort(skill.valid_times, kind="stable")[len(task.starts) // 2]
     valid = round(skill.valid_times[index] / task.clean.dt)
     steps = min(task.horizon, max(int(1.6 * valid), valid + 24))
     start = task.starts[index]
     truth, predicted = task.clean.values[start : start + steps], forecast[index, :steps]
+    error = scores.normalised_error(truth[None], predicted[None], task.weights)[0]
     return {
-        "start": np.array(start),
-        "truth": truth,
-        "forecast": predicted.copy(),
-        "error": scores.normalised_error(truth[None], predicted[None], task.weights)[0],
+        "typical.start": np.array(start),
+        "typical.truth": truth,
+        "typical.forecast": predicted.copy(),
+        "typical.error": np.where(task.scored[index, :steps], error, np.nan),
+        "half_widths": half_widths(forecast, task),
+        "history": task.observed.values[-max(context, _SHOWN_HISTORY) :],
     }
 
 
-def save_samples(directory: Path, typical: Arrays, baselines: dict[str, Skill]) -> None:
-    arrays = {f"typical.{key}": value for key, value in typical.items()}
-    for name, skill in baselines.items():
-        arrays[f"{name}.valid_times"] = skill.valid_times
-        arrays |= {
-            f"{name}.{key}": skill.curves[key] for key in ("rmse", "acc", "normalised_error")
-        }
-    files.write_arrays(directory / files.SAMPLES, arrays)
+def baseline_samples(name: str, skill: Skill) -> Arrays:
+    curves = {f"{name}.{key}": skill.curves[key] for key in ("rmse", "acc", "normalised_error")}
+    return curves | {f"{name}.valid_times": skill.valid_times}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,8 +14,8 @@ import safetensors.numpy
 import yaml
 from numpy.typing import ArrayLike
 
-from chaosbench.assembly import build_model, build_system
-from chaosbench.components import TARGET, checked
+from chaosbench.assembly import build_model, build_physics, build_system
+from chaosbench.components import checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import Forecaster
 from chaosbench.runs import files
@@ -25,8 +24,6 @@ from chaosbench.typedefs import Array, Arrays, Config, Count
 if TYPE_CHECKING:
     import pandas as pd
 
-_OWN_CLASS = re.compile(r"chaosbench\.(systems|models|training)\.[a-z]\w*\.[A-Z]\w*")
-
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -34,6 +31,9 @@ class Run:
 
     path: Path
     metrics: Config = field(repr=False)
+    fitted: Forecaster | None = field(default=None, repr=False)  # of a run that has just ended
+    physics: Any = field(default=None, repr=False)
+    code_folders: list[str] | None = field(default=None, repr=False)  # None: import no user code
 
     @cached_property
     def config(self) -> Config:
@@ -63,13 +63,28 @@ class Run:
 
     @cached_property
     def model(self) -> Forecaster:
+        return self.fitted or self._read(files.CONFIG, lambda _: self._restore())
+
+    def _restore(self) -> Forecaster:
         config: Config = self.config | {"device": "cpu"}
-        hybrid = config["model"].get("hybrid")
-        for section in ("model", "trainer", "system") if hybrid else ("model", "trainer"):
-            target = config[section].get(TARGET)
-            if target and not _OWN_CLASS.fullmatch(str(target)):
-                raise ChaosbenchError(f"this run needs {target}, which is not part of chaosbench.")
-        model = build_model(config, build_system(config) if hybrid else None, horizon=1)
+        hybrid, own_physics = config["model"]["hybrid"], config["system"]["physics"]
+        needed = foreign_code(config, ["model", "trainer"])
+        from_system = hybrid and self.physics is None and not own_physics
+        if hybrid and self.physics is None:
+            needed += [own_physics] if own_physics else foreign_code(config, ["system"])
+        if needed and self.code_folders is None:
+            raise ChaosbenchError(
+                f"this run needs Python code that is not part of chaosbench: {', '.join(needed)}.\n"
+                "If you trust it, add --trust-code, or in Python load(path, trust_code=True) or "
+                "load(path, physics=function)."
+            )
+        with importable([] if self.code_folders is None else self.code_folders + config["code"]):
+            physics = None
+            if hybrid:
+                system = build_system(config) if from_system else None
+                sample, dt = self.samples["physics_sample"], self.metrics["protocol"]["dt"]
+                physics = build_physics(config, system, sample, dt, self.physics)
+            model = build_model(config, physics, horizon=1)
         self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
         return model
 
@@ -84,7 +99,7 @@ class Run:
         [time, dim] gives [steps, dim], and [starts, time, dim] gives [starts, steps, dim].
         A forecast that diverges is NaN from there on.
         """
-        checked("steps", int(steps) if isinstance(steps, np.integer) else steps, Count)
+        checked("steps", steps, Count)
         values, dim = np.asarray(history, dtype=float), len(self.metrics["data"]["names"])
         if values.ndim == 1 and dim == 1:
             values = values[:, None]
@@ -92,6 +107,11 @@ class Run:
             raise ChaosbenchError(
                 f"the history has the shape {values.shape}.\n"
                 f"This run needs [time, {dim}] or [starts, time, {dim}]."
+            )
+        if self.fitted is None and not self.metrics["reloads"]:
+            raise ChaosbenchError(
+                "this model keeps more than arrays, so it was not saved whole.\n"
+                "Give its class `state` and `restore` (docs/your-own-model.md), and run it again."
             )
         needed = self.model.context
         if values.shape[-2] < needed:
@@ -110,12 +130,24 @@ class Run:
     def _read(self, name: str, reader: Any) -> Any:
         try:
             return reader(self.path / name)
+        except ChaosbenchError:
+            raise
         except Exception as error:
             raise _damaged(self.path, name, error) from error
 
 
-def load(path: str | os.PathLike[str]) -> Run:
-    """Open a run directory. Nothing in it is executed or unpickled."""
+def load(
+    path: str | os.PathLike[str],
+    *,
+    physics: Any = None,
+    trust_code: bool = False,
+    config_dir: str | os.PathLike[str] | None = None,
+) -> Run:
+    """Open a run directory. Nothing in it is executed or unpickled.
+
+    A run with a user's equations needs them again as `physics`. With `trust_code`, the modules that
+    the run names are imported: from `config_dir`, this folder, or where they were when it ran.
+    """
     directory = Path(path).expanduser().absolute()
     if not (directory / files.METRICS).is_file():
         started = (directory / files.CONFIG).is_file()
@@ -134,7 +166,8 @@ def load(path: str | os.PathLike[str]) -> Run:
             f"the run in {directory} has format {metrics['format']}, and this release reads up to "
             f"{files.FORMAT}.\nUpgrade chaosbench."
         )
-    return Run(directory, metrics)
+    folders = [str(Path(folder).absolute()) for folder in (config_dir, ".") if folder]
+    return Run(directory, metrics, physics=physics, code_folders=folders if trust_code else None)
 
 
 def _damaged(directory: Path, name: str, error: Exception) -> ChaosbenchError:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class System(ABC):
             raise ChaosbenchError(f"the series has {len(series)} samples.\nAsk for no more.")
         return series.head(steps)
 
-    def physics(self) -> Physics | None:
+    def physics(self) -> Any:
+        """A Physics, a one-step function, a right-hand side f(t, y), or None."""
         return None
 
     def exponent(self) -> float | None:

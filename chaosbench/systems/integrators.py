@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
 
 
@@ -20,7 +21,14 @@ def runge_kutta4(rate: Callable[..., Sequence[Any]], state: Array, dt: float, co
     `rate` takes one argument per variable and returns their derivatives.
     """
     # One state goes as Python floats, which are ten times faster than arrays of one element.
-    x = state[0].tolist() if len(state) == 1 else list(state.T)
+    parts = state[0].tolist() if len(state) == 1 else list(state.T)
+    return np.array(runge_kutta4_parts(rate, parts, dt, count)).T.reshape(state.shape)
+
+
+def runge_kutta4_parts(
+    rate: Callable[..., Sequence[Any]], x: list[Any], dt: float, count: int
+) -> list[Any]:
+    """The same for a state that is a list of numbers or arrays."""
     h = dt / count
     for _ in range(count):
         k1 = rate(*x)
@@ -29,7 +37,24 @@ def runge_kutta4(rate: Callable[..., Sequence[Any]], state: Array, dt: float, co
         k4 = rate(*[v + h * k for v, k in zip(x, k3, strict=False)])
         slopes = zip(x, k1, k2, k3, k4, strict=False)
         x = [v + h / 6 * (a + 2 * (b + c) + d) for v, a, b, c, d in slopes]
-    return np.array(x).T.reshape(state.shape)
+    return x
+
+
+def enough_substeps(advance: Callable[[Array, int], Array], states: Array, tolerance: float) -> int:
+    """The first count of 1, 2, 4, ... for which `advance(states, count)` differs from twice that
+    count by at most `tolerance` times the size of each variable."""
+    with np.errstate(all="ignore"):
+        coarse = advance(states, 1)
+        for power in range(11):
+            fine = advance(states, 2 ** (power + 1))
+            size = np.maximum(states.std(axis=0), np.abs(fine - states).max(axis=0))
+            if np.isfinite(size).all() and (np.abs(fine - coarse) <= tolerance * size).all():
+                return int(2**power)
+            coarse = fine
+    raise ChaosbenchError(
+        "the right-hand side is too stiff for 1024 Runge-Kutta steps per sample.\n"
+        "Check that it counts time in the data's unit, or give a one-step function."
+    )
 
 
 class QuadraticETDRK4:

@@ -26,4 +26,7 @@ class PartlyObserved(System):
     def _observe(self, series: Series) -> Series:
         chosen = column_indices(self.columns, series.names)
         names = tuple(series.names[index] for index in chosen)
-        return replace(series, values=series.values[:, chosen], names=names, grid=None)
+        filled = None if series.filled is None else series.filled[:, chosen]
+        return replace(
+            series, values=series.values[:, chosen], names=names, grid=None, filled=filled
+        )

@@ -1,10 +1,8 @@
 """The recorded series that ship with the package. data/NOTICE.md credits their sources."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
-
-import numpy as np
 
 from chaosbench.series import Series
 from chaosbench.systems.base import System
@@ -15,7 +13,6 @@ class Recorded(System):
     record: Literal["sunspots", "sst"]
 
     def series(self) -> Series:
-        table = np.loadtxt(
-            Path(__file__).parent / "data" / f"{self.record}.csv", str, delimiter=","
-        )
-        return Series(table[1:, 1:].astype(float), 1.0, (str(table[0, 1]),), unit="months")
+        from chaosbench.systems.reading.reader import read_series  # pandas is slow to import
+
+        return replace(read_series(Path(__file__).parent / f"data/{self.record}.csv"), source=None)

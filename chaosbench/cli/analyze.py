@@ -1,0 +1,73 @@
+"""`chaosbench analyze`."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chaosbench.catalogue import options
+from chaosbench.cli import reading
+from chaosbench.errors import ChaosbenchError, suggest
+
+
+def analyze(
+    source: Annotated[str, typer.Argument(help="A file, or the name of a system.")],
+    column: reading.Column = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="The figure. [default: in outputs/; none with --json]")
+    ] = None,
+    force: reading.Force = False,
+    dt: reading.Step = None,
+    fill: reading.Fill = None,
+    time: reading.Time = None,
+    decimal: reading.Decimal = None,
+    dayfirst: reading.DayFirst = None,
+    missing: reading.Missing = None,
+    key: reading.Key = None,
+) -> None:
+    """Is a series chaotic? Find its delay, dimension, Lyapunov exponent and horizon."""
+    from chaosbench.analysis.diagnosis import diagnose
+    from chaosbench.report import summary
+    from chaosbench.systems.reading.reader import as_series, read_series
+
+    if out:
+        if out.suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise ChaosbenchError(f"--out names the figure.\nEnd {out} in .png, .pdf or .svg.")
+        reading.check_output(out, force)
+    elif not as_json:
+        out = Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}_analysis.png"
+    if source.isidentifier() and not Path(source).is_file():
+        if source not in options("system"):
+            hint = suggest(source, options("system"))
+            raise ChaosbenchError(f"{source} is neither a file nor a system.\n{hint}")
+        from chaosbench.api import simulate
+
+        series = as_series(simulate(source), column, dt=dt)
+    else:
+        series = read_series(
+            source,
+            column,
+            dt=dt,
+            fill=fill,
+            time=time,
+            decimal=decimal,
+            dayfirst=dayfirst,
+            missing=missing,
+            key=key,
+        )
+    analysis = diagnose(series.values, series.dt)
+    if as_json:
+        read = {"dt": series.dt, "unit": series.unit, "source": series.source}
+        print(json.dumps(analysis.to_dict() | read, indent=2, allow_nan=False))
+    else:
+        print(*summary.what_was_read(series.source), *summary.diagnosis(analysis, series), sep="\n")
+    if out:
+        from chaosbench.report.analysis_figure import draw_analysis
+
+        name = series.names[0] if series.dim == 1 else "leading component"
+        draw_analysis(out, analysis, series.values, series.dt, name, series.unit)
+        if not as_json:
+            print(f"Figure: {out}")

@@ -1,0 +1,79 @@
+"""`chaosbench forecast`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chaosbench.cli import reading
+from chaosbench.errors import ChaosbenchError
+
+
+def forecast(
+    run_dir: Annotated[Path, typer.Argument(help="A finished run.")],
+    steps: Annotated[
+        int | None, typer.Option(help="How many samples. [default: the run's horizon]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A CSV file, with a figure beside it. [default: print CSV]")
+    ] = None,
+    history: Annotated[
+        Path | None, typer.Option(help="Continue this file, and not the run's own series.")
+    ] = None,
+    force: reading.Force = False,
+    trust_code: Annotated[
+        bool, typer.Option("--trust-code", help="Import the Python code that the run names.")
+    ] = False,
+    config_dir: reading.ConfigDir = None,
+    column: reading.Column = None,
+    fill: reading.Fill = None,
+    time: reading.Time = None,
+    decimal: reading.Decimal = None,
+    dayfirst: reading.DayFirst = None,
+    missing: reading.Missing = None,
+    key: reading.Key = None,
+) -> None:
+    """Continue a series past its end, with 90% bands from the run's held-out errors."""
+    from chaosbench.report.summary import outlook_notes
+    from chaosbench.runs.outlook import outlook
+    from chaosbench.runs.run import load
+
+    if out:
+        if out.suffix.lower() == ".png":
+            raise ChaosbenchError("--out names the CSV file.\nThe figure is saved beside it.")
+        reading.check_output(out, force)
+        reading.check_output(out.with_suffix(".png"), force)
+    run, series = load(run_dir, trust_code=trust_code, config_dir=config_dir), None
+    if history:
+        from dataclasses import replace
+
+        from chaosbench.systems.reading.reader import read_series
+
+        # Columns that the run chose by number have no names to be found by.
+        chosen = run.config["system"]["columns"] if run.metrics["data"]["source"] else None
+        series = read_series(
+            history,
+            column or chosen,
+            fill=fill,
+            time=time,
+            decimal=decimal,
+            dayfirst=dayfirst,
+            missing=missing,
+            key=key,
+        )
+        for note in series.source["notes"] if series.source else ():
+            print(f"{history}: {note}", file=sys.stderr)
+        if column and series.dim == len(run.metrics["data"]["names"]):
+            series = replace(series, names=tuple(run.metrics["data"]["names"]))
+    result = outlook(run, run.metrics["protocol"]["horizon"] if steps is None else steps, series)
+    if out:
+        from chaosbench.report.outlook_figure import draw_outlook
+
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(result.to_csv(), "utf-8")
+        draw_outlook(out.with_suffix(".png"), result, run.metrics["model"])
+        print(f"Wrote {out} and {out.with_suffix('.png')}")
+    else:
+        print(result.to_csv(), end="")
+    print(*outlook_notes(result), sep="\n", file=sys.stdout if out else sys.stderr)

@@ -1,0 +1,35 @@
+"""The options of the commands that read a series from a file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chaosbench.errors import ChaosbenchError
+
+Column = Annotated[
+    list[str] | None,
+    typer.Option("--column", help="A variable, by name or by number from 1. Repeat for several."),
+]
+Step = Annotated[float | None, typer.Option(help="The time step, where no column gives it.")]
+Fill = Annotated[str | None, typer.Option(metavar="linear", help="Interpolate gaps.")]
+Time = Annotated[str | None, typer.Option(help="The time column, or none.")]
+Decimal = Annotated[str | None, typer.Option(metavar="point|comma", help="The decimal mark.")]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.", show_default=False),
+]
+Missing = Annotated[str | None, typer.Option(help="One more mark for a missing value, or none.")]
+Key = Annotated[str | None, typer.Option(help="The sheet or array.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite the output files.")]
+ConfigDir = Annotated[
+    Path | None,
+    typer.Option("--config-dir", "-cd", help="A folder with your own configs and code."),
+]
+
+
+def check_output(path: Path, force: bool) -> None:
+    if path.is_dir():
+        raise ChaosbenchError(f"{path} is a directory.\nName a file.")
+    if path.exists() and not force:
+        raise ChaosbenchError(f"{path} exists.\nChoose another name, or add --force.")
