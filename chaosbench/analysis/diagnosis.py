@@ -106,7 +106,7 @@ def diagnose(values: Array, dt: float, seed: int = 0) -> Analysis:
         verdict="too little data",
         reason=f"There are {len(x)} samples, and the tests need at least {SHORTEST}.",
         delay=delay,
-        dimension=cao.dimension,
+        dimension=cao.dimension if len(x) >= SHORTEST else None,
         information=information,
         e1=cao.e1,
         e2=cao.e2,
@@ -184,7 +184,7 @@ def _judge(
     # This comes first because a sine is its own surrogate, and a square wave beats its surrogates.
     if mismatch < min(max(1.2 * estimate.error, 0.01), 0.7):
         return "regular", "The series repeats itself, apart from noise."
-    if curve.bounded:
+    if curve.bounded and time_scales >= 30:
         return "regular", "Similar states stay similar, as they do in cycles or along a trend."
     beaten = test.p_value <= _LEVEL and test.error_ratio <= _CLEAR_GAIN
     # A random walk is slow too, but rough, and more of it would change nothing.

@@ -19,7 +19,7 @@ SHORTEST = 200  # samples
 
 _DIMENSIONS = (1, 2, 3, 4, 5, 6, 8)
 _NEAR_BEST = 2.0  # embeddings whose error is within this factor of the least all have a say
-_RIDGE = 3e-7  # per neighbour, in a neighbourhood scaled to radius 1
+_RIDGE, _MOST_RIDGE = 3e-7, 2e-5  # per neighbour, in a neighbourhood scaled to radius 1
 _TRIALS = 800  # predictions by which an embedding is judged
 _BLOCKS, _STUDENT = 10, 2.262  # the 97.5% point of Student's t for the mean of that many blocks
 _CHUNK = 250  # fits solved at once, which bounds the memory
@@ -79,7 +79,11 @@ class _LocalMap:
         self.stride = max(1, round(lag / 12))
         self.tree = KDTree(self.vectors[:: self.stride], balanced_tree=False)
         self.fewest = self.neighbours = min((dimension + 1) * (dimension + 2) + 26, self.tree.n)
+        self.slope_ridge = _RIDGE
         self.error, self.radius = self._trial(self.neighbours)
+        # Slopes across the attractor are set by the misfit alone. Left free, they give exponents
+        # that the system does not have.
+        self.slope_ridge = min(max((self.error / self.radius) ** 2, _RIDGE), _MOST_RIDGE)
 
     def widen_against_noise(self) -> None:
         """Take more neighbours where noise fills the neighbourhood, as it flattens the slopes."""
@@ -111,7 +115,7 @@ class _LocalMap:
         """The value and gradient of the fit, and its radius, at each of the `times`."""
         m = self.dimension
         first, second = np.triu_indices(m)
-        penalty = _RIDGE * neighbours * np.diag([1e-6] + [1.0] * (m + len(first)))
+        penalty = neighbours * np.diag([1e-12] + [self.slope_ridge] * m + [_RIDGE] * len(first))
         solutions, radii = [], []
         for chunk in np.array_split(times, -(-len(times) // _CHUNK)):
             distances, found = self.tree.query(self.vectors[chunk], neighbours)

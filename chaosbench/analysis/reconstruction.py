@@ -11,10 +11,11 @@ _GRID = 2.0**-24  # in standard deviations: far above rounding errors, far below
 
 def standardise(x: Array) -> Array:
     """`x` [time] with mean 0 and variance 1, on a fine grid that absorbs the rounding errors of a
-    change of units, so that ties stay ties."""
+    change of units, so that ties stay ties. Its sign is chosen so that it starts above 0."""
     centred = x / (np.abs(x).max() or 1.0)
     centred -= centred.mean()
-    return np.round(centred / ((centred.std() or 1.0) * _GRID)) * _GRID
+    steps = np.round(centred / ((centred.std() or 1.0) * _GRID))
+    return steps * np.copysign(_GRID, steps[np.argmax(steps != 0)])
 
 
 def untied(x: Array) -> Array:
