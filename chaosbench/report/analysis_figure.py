@@ -1,0 +1,102 @@
+"""The figure of `analyze`: the series, its attractor, and the curve behind each number."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from chaosbench.analysis.diagnosis import Analysis, analysed_variable
+from chaosbench.report import style
+from chaosbench.typedefs import Array
+
+_CURVE, _CHOSEN, _SECOND = "#0077BB", "#CC3311", "#999999"
+_SHOWN = 3000  # samples of the series; more would merge into a band
+_POINTS = 20_000  # of the attractor
+
+
+def draw_analysis(
+    path: Path, analysis: Analysis, values: Array, dt: float, name: str, unit: str
+) -> None:
+    """`analysis` is that of `values` [time, dim], called `name` and sampled every `dt` `unit`."""
+    x = analysed_variable(values)
+    several = np.count_nonzero(np.ptp(values, axis=0)) > 1
+    label = "first principal component" if several else "value"
+    unit = style.plain(unit)
+    title = f"{name[:80]}: {analysis.verdict}\n{analysis.reason}"
+    with style.figure(path, 11.5, 7.4, title) as canvas:
+        axes = canvas.subplot_mosaic("ssa;icd")
+        _draw_series(axes["s"], x, dt, label, unit, analysis.delay or 1)
+        _draw_attractor(axes["a"], x, analysis.delay or 1, label)
+        _draw_information(axes["i"], analysis)
+        _draw_cao(axes["c"], analysis)
+        _draw_divergence(axes["d"], analysis, unit)
+
+
+def _draw_series(axes: Axes, x: Array, dt: float, label: str, unit: str, delay: int) -> None:
+    shown = x[: max(_SHOWN, 100 * delay)]
+    axes.plot(dt * np.arange(len(shown)), shown, color=style.TRUTH, linewidth=0.6)
+    part = f"first {len(shown):,} of " if len(shown) < len(x) else ""
+    axes.set(title=f"Series: {part}{len(x):,} samples", xlabel=f"time ({unit})", ylabel=label)
+
+
+def _draw_attractor(axes: Axes, x: Array, delay: int, label: str) -> None:
+    stride = -(-len(x) // _POINTS)
+    size = 1.5 if len(x) > 2000 else 3
+    now, later = x[:-delay:stride], x[delay::stride]
+    axes.plot(now, later, ".", color=style.TRUTH, markersize=size, markeredgewidth=0, alpha=0.7)
+    axes.margins(0.05)
+    axes.set(title="Attractor", xlabel=label, ylabel=f"the same, {_samples(delay)} later")
+
+
+def _draw_information(axes: Axes, analysis: Analysis) -> None:
+    delay, information = analysis.delay, analysis.information
+    axes.plot(information, color=_CURVE)
+    if delay:
+        axes.plot(delay, information[delay], "o", color=_CHOSEN, clip_on=False)
+    axes.set(xlabel="delay (samples)", ylabel="mutual information (nats)", ylim=(0, None))
+    axes.set_title(f"Delay: {_samples(delay) if delay else 'no minimum'}")
+
+
+def _draw_cao(axes: Axes, analysis: Analysis) -> None:
+    dimension, dimensions = analysis.dimension, 1 + np.arange(len(analysis.e1))
+    axes.axhline(1, **style.GUIDE)
+    axes.plot(dimensions, analysis.e1, ".-", color=_CURVE, label="E1")
+    axes.plot(dimensions, analysis.e2, ".--", color=_SECOND, label="E2 (1 for white noise)")
+    if dimension:
+        axes.plot(dimension, analysis.e1[dimension - 1], "o", color=_CHOSEN)
+    axes.margins(x=0.04)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(title=f"Dimension: {dimension or 'none'}", xlabel="dimension", ylabel="Cao's ratios")
+    _legend(axes)
+
+
+def _draw_divergence(axes: Axes, analysis: Analysis, unit: str) -> None:
+    curve, exponent = analysis.divergence, analysis.lyapunov_exponent
+    axes.set(title="Exponent: none", xlabel=f"time ({unit})", ylabel="mean ln(distance / spread)")
+    if curve is None:
+        axes.text(0.5, 0.5, "too few samples", ha="center", transform=axes.transAxes)
+        axes.set(xticks=[], yticks=[])
+        return
+    first, last = curve.fit
+    if exponent is None and last == len(curve.times) - 1:
+        last = first  # a curve that saturates at once has all its shape at the start
+    shown = slice(None if analysis.verdict == "regular" else max(3 * last, 20))
+    axes.plot(curve.times[shown], curve.log_distance[shown], color=_CURVE, label="neighbours")
+    axes.axhline(curve.unrelated, label="arbitrary pairs", **style.GUIDE)
+    if exponent is not None and analysis.lyapunov_interval:
+        times, fitted = curve.times[first : last + 1], curve.log_distance[first : last + 1]
+        line = fitted.mean() + exponent * (times - times.mean())
+        axes.axvspan(times[0], times[-1], color=_CHOSEN, alpha=0.08, lw=0, label="fit range")
+        axes.plot(times, line, "--", color=_CHOSEN, label="slope of the exponent")
+        low, high = analysis.lyapunov_interval
+        axes.set_title(f"Exponent: {exponent:.3g} ({low:.3g} to {high:.3g})")
+    _legend(axes)
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
+
+
+def _samples(count: int) -> str:
+    return f"{count} sample{'s' * (count > 1)}"
