@@ -58,7 +58,7 @@ def contenders() -> dict[str, Callable[[], None]]:
     job = Experiment(composer.resolve(composer.compose(settings)))
     assert isinstance(job.model, MLP)
     assert isinstance(job.model.trainer, Descent)
-    data = job.model.encoding.fit(job.task.train.values, job.task.train.values)
+    data = job.model.encoding.fit(job.task.train.values, job.task.train.values).arrays()
     return {
         "chaosbench": partial(ours, *data, job.model.trainer),
         "a PyTorch loop": partial(torch_loop, *data),

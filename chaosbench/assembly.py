@@ -71,6 +71,7 @@ def build_model(config: Config, physics: Physics | None, horizon: int) -> Foreca
         shared=("hybrid", "family"),
         physics=physics if hybrid else None,
         trainer=_build_trainer(config),
+        make=lambda entry: build_model(config | config["others"][entry], physics, horizon),
         horizon=horizon,
         seed=config["seed"],
         device=config["device"],

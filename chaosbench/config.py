@@ -22,7 +22,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from chaosbench.catalogue import GROUPS, config_root, own_folder
-from chaosbench.components import foreign_code
+from chaosbench.components import checked, foreign_code
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
@@ -47,7 +47,7 @@ class Composer:
             search_path.append("user", str(folder), SearchPathQuery(provider="main"))
             self.code_folders.insert(0, str(folder))
         self.loader = ConfigLoaderImpl(search_path)
-        self._baselines: dict[str, DictConfig] = {}
+        self._others: dict[str, DictConfig] = {}
 
     def compose(self, overrides: Sequence[str], sweep: bool = False) -> DictConfig:
         """The whole Hydra config. For a `sweep`, overrides may list several values."""
@@ -68,7 +68,7 @@ class Composer:
             return BasicSweeper.split_arguments(own, None)[0]
 
     def resolve(self, composed: DictConfig) -> Config:
-        """The config of a run as plain data, with that of each baseline under `baselines`."""
+        """The config of a run as plain data, with those of baselines and candidates in `others`."""
         for key in map(str, composed):
             if key not in _KEYS + _TABLES:
                 raise ChaosbenchError(f"there is no key {key}.\n{suggest(key, _KEYS)}")
@@ -77,11 +77,14 @@ class Composer:
             for group in GROUPS[:4]:
                 if not isinstance(config[group], dict):
                     raise ChaosbenchError(f"{group} is a group.\nChoose with {group}=NAME.")
-            names = config["evaluator"].pop("baselines", [])
-            if not isinstance(names, list):
-                raise ChaosbenchError("evaluator.baselines is a list.\nWrite it as [a,b] or [].")
-            config["baselines"] = {name: self._baseline(str(name), composed) for name in names}
-            config["code"] = self.code_folders if foreign_code(config, GROUPS[:4]) else []
+            names = checked("evaluator.baselines", config["evaluator"].get("baselines"), list[str])
+            for key in ("baselines", "candidates"):
+                names = names + checked(f"model.{key}", config["model"].get(key, []), list[str])
+            config["others"] = {name: self._other(name, composed) for name in names}
+            foreign = foreign_code(config, GROUPS[:4]) or any(
+                foreign_code(other, list(other)) for other in config["others"].values()
+            )
+            config["code"] = self.code_folders if foreign else []
             if isinstance(path := config["system"].get("path"), str):
                 config["system"]["path"] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
             return config
@@ -98,11 +101,11 @@ class Composer:
                 shown["hydra"] = OmegaConf.to_container(composed.hydra, resolve=resolve)
         return OmegaConf.to_yaml(shown)
 
-    def _baseline(self, name: str, composed: DictConfig) -> Config:
-        """A model's default config, on the system of `composed`."""
-        if name not in self._baselines:
-            self._baselines[name] = self.compose([f"model={name}"])
-        other = self._baselines[name]
+    def _other(self, name: str, composed: DictConfig) -> Config:
+        """The config of a model's `name`, which overrides may follow, on the system of `composed`."""
+        if name not in self._others:
+            self._others[name] = self.compose(f"model={name}".split())
+        other = self._others[name]
         other._set_flag("struct", False)
         other.system = copy.deepcopy(composed.system)
         other.system.name = composed.system.name

@@ -16,9 +16,9 @@ class UnsuitableError(ChaosbenchError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of the `known` names, or else all of them."""
     options = sorted(known)
-    nearest = difflib.get_close_matches(name.lower(), options, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(name.lower(), [o.lower() for o in options], n=1, cutoff=0.5)
     if nearest:
-        return f"Did you mean {nearest[0]}?"
+        return f"Did you mean {next(o for o in options if o.lower() == nearest[0])}?"
     return f"Choose from: {', '.join(options)}." if options else "There are none."
 
 

@@ -16,6 +16,7 @@ from chaosbench import __version__
 from chaosbench.assembly import build_model, build_physics, build_system, check_model
 from chaosbench.components import build, checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError
+from chaosbench.evaluation.climate import climate_scores
 from chaosbench.evaluation.skill import Skill, forecast_starts, score
 from chaosbench.evaluation.task import Evaluator
 from chaosbench.models.base import FitRecord, Forecaster
@@ -51,7 +52,9 @@ class Experiment:
         with importable(config["code"]):
             self.system = build_system(config, data)
             check_model(config)
-            self.evaluator: Evaluator = build("evaluator", config["evaluator"], Evaluator)
+            self.evaluator: Evaluator = build(
+                "evaluator", config["evaluator"], Evaluator, shared=["baselines"]
+            )
             check_device(checked("device", config["device"], str))
             with self.timed("data"):
                 series = _checked_series(self.system.series())
@@ -109,11 +112,19 @@ class Experiment:
         del forecast
         with self.timed("baselines"):
             baselines = self._score_baselines()
+        exponent, climate = (
+            self.config["system"]["lyapunov_exponent"] or self.system.exponent(),
+            None,
+        )
+        if self.evaluator.climate:
+            with self.timed("climate"):
+                climate = climate_scores(self.model, task, self.evaluator.climate, exponent)
         results.save_skill(directory, skill, task)
         for name, other in baselines.items():
             samples |= results.baseline_samples(name, other)
         files.write_arrays(directory / files.SAMPLES, samples)
-        metrics = self._metrics(skill, baselines, record) | {"reloads": reloads}
+        metrics = self._metrics(skill, baselines, record, exponent)
+        metrics |= {"climate": climate, "reloads": reloads}
         run = Run(directory, files.strict(metrics), fitted=self.model)
         draw_run(run)
         files.write_json(directory / files.METRICS, run.metrics)
@@ -134,7 +145,8 @@ class Experiment:
     def _score_baselines(self) -> dict[str, Skill]:
         """The baselines that suit this system, on the same task."""
         skills = {}
-        for name, sections in track(list(self.config["baselines"].items()), "baselines"):
+        for name in track(self.config["evaluator"]["baselines"], "baselines"):
+            sections = self.config["others"][name]
             if sections["model"] == self.config["model"]:
                 continue
             with suppress(ChaosbenchError), reporting(None):
@@ -143,9 +155,10 @@ class Experiment:
                 skills[name] = score(forecast_starts(model, self.task), self.task)
         return skills
 
-    def _metrics(self, skill: Skill, baselines: dict[str, Skill], record: FitRecord) -> Config:
+    def _metrics(
+        self, skill: Skill, baselines: dict[str, Skill], record: FitRecord, exponent: float | None
+    ) -> Config:
         config, task = self.config, self.task
-        exponent = config["system"]["lyapunov_exponent"] or self.system.exponent()
         return {
             "format": files.FORMAT,
             **{group: config[group]["name"] for group in ("system", "model", "trainer")},

@@ -1,27 +1,53 @@
-"""How long loops report progress without knowing who, if anyone, is watching."""
+"""How long loops report progress, and keep to a time limit, without knowing who set either."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
+
+from chaosbench.errors import ChaosbenchError
 
 Item = TypeVar("Item")
 Display = Callable[[Sequence[Any], str], Iterable[Any]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
+_deadlines = ContextVar("deadlines", default=(float("inf"), float("inf")))
+
+
+class OutOfTimeError(ChaosbenchError):
+    pass
 
 
 def track(items: Sequence[Item], label: str) -> Iterator[Item]:
     """Iterate over `items`, showing progress if a display is set."""
-    display = _display.get()
-    return iter(display(items, label) if display else items)
+    display, deadline = _display.get(), _deadlines.get()[1]
+    for item in display(items, label) if display else items:
+        if time.monotonic() > deadline:
+            raise OutOfTimeError("out of time")
+        yield item
+
+
+def reporting(display: Display | None) -> AbstractContextManager[None]:
+    """Send the progress of everything inside the block to `display`; None silences it."""
+    return setting(_display, display)
+
+
+def time_limit(soft: float, hard: float) -> AbstractContextManager[None]:
+    """After `soft` seconds a search settles for its best so far. After `hard` seconds any tracked
+    loop raises OutOfTimeError."""
+    now = time.monotonic()
+    return setting(_deadlines, (now + soft, now + hard))
+
+
+def should_settle() -> bool:
+    return time.monotonic() > _deadlines.get()[0]
 
 
 @contextmanager
-def reporting(display: Display | None) -> Iterator[None]:
-    """Send the progress of everything inside the block to `display`; None silences it."""
-    token = _display.set(display)
+def setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _display.reset(token)
+        variable.reset(token)

@@ -1,6 +1,6 @@
 """An evenly sampled series, its scaling, and its windows and delay vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -51,9 +51,23 @@ class Scaler:
 
     @classmethod
     def fit(cls, values: Array) -> Self:
-        mean, spread = values.mean(axis=0), values.std(axis=0)
-        rounding = 4 * np.finfo(float).eps * np.abs(mean)
-        return cls(mean, np.where(np.ptp(values, axis=0) > rounding, spread, 0.0))
+        return cls.over([values])
+
+    @classmethod
+    def over(cls, blocks: Iterable[Array]) -> Self:
+        """From blocks of rows, one at a time."""
+        rows, first, sums, squares = 0, np.zeros(0), np.zeros(()), np.zeros(())
+        for block in blocks:
+            first = first if rows else block[0]
+            shifted = block - first  # or a large offset would swallow the spread
+            sums, squares = (
+                sums + shifted.sum(axis=0),
+                squares + np.einsum("rc,rc->c", shifted, shifted),
+            )
+            rows += len(block)
+        mean = first + sums / rows
+        spread = np.sqrt(np.maximum(squares / rows - (sums / rows) ** 2, 0))
+        return cls(mean, np.where(spread > 4 * np.finfo(float).eps * np.abs(mean), spread, 0.0))
 
     def scale(self, values: Array) -> Array:
         return (values - self.mean) / np.where(self.spread > 0, self.spread, np.inf)

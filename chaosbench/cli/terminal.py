@@ -66,6 +66,8 @@ def _lines(items: Sequence[Any], label: str) -> Iterator[Any]:
 
 def show_run(run: Run) -> None:
     print(*summary.heading(run), sep="\n")
+    if "ranking" in run.metrics["fit"]:
+        show_table(summary.ranking(run))
     if "gdf" in run.metrics["fit"]:
         show_table(aicg_table(run))
     for line in summary.findings(run):

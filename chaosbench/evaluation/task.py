@@ -9,7 +9,7 @@ from annotated_types import Interval
 
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.series import Scaler, Series, windows
-from chaosbench.typedefs import Array, Count, Flags, Indices, Positive, Share
+from chaosbench.typedefs import Array, Count, Flags, Indices, NonNegative, Positive, Share
 
 Normalisation = Literal["rms", "spread", "variable"]
 
@@ -72,7 +72,8 @@ class Evaluator:
     """Spreads `starts` forecasts evenly over the held-out part, or fewer where it is short.
 
     With a `validation` share, that much of the training part is scored in its place. A `horizon`
-    of None is `usual_horizon`, cut to half of the scored part.
+    of None is `usual_horizon`, cut to half of the scored part. `climate` is the length of the free
+    runs in Lyapunov times.
     """
 
     starts: Annotated[int, Interval(ge=1, le=1_000_000)]
@@ -81,6 +82,7 @@ class Evaluator:
     threshold: Positive
     normalisation: Normalisation
     validation: Share
+    climate: NonNegative
 
     def task(self, series: Series, train_steps: int, noise: float, seed: int) -> Task:
         if train_steps >= len(series):

@@ -35,6 +35,9 @@ class Forecaster(ABC):
     def check(self, train: Series) -> None:  # noqa: B027
         """Raise ChaosbenchError, before any work, if this model cannot be fitted to `train`."""
 
+    def settle(self, train: Series) -> None:  # noqa: B027
+        """Choose any settings that are left open, for this and for later fits."""
+
     @abstractmethod
     def fit(self, train: Series) -> FitRecord | None: ...
 

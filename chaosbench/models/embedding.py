@@ -7,7 +7,8 @@ import numpy as np
 
 from chaosbench.analysis.delay import mutual_information_delay
 from chaosbench.errors import ChaosbenchError
-from chaosbench.series import delay_vector, embedding_span, leading_component
+from chaosbench.series import Scaler, delay_vector, embedding_span, leading_component, windows
+from chaosbench.training.ridge import LeastSquares
 from chaosbench.typedefs import Array, Config
 
 
@@ -48,7 +49,8 @@ def proposal(values: Array, delay: int | None) -> Config:
     """The paper's rule on `values` [time, dim]: the first minimum of the mutual information, and
     the plateau of Cao's E1 at `delay` or else at that minimum. Each is None where there is none.
 
-    `least_dimension` is what unfolds a deterministic series at delay 1.
+    `least_dimension` is what unfolds a deterministic series at delay 1, and `order` is that of
+    the best linear model.
     """
     from chaosbench.analysis.dimension import cao_dimension  # SciPy is slow to import
 
@@ -58,6 +60,7 @@ def proposal(values: Array, delay: int | None) -> Config:
         "delay": minimum,
         "dimension": cao_dimension(x, delay or minimum or 1).plateau,
         "least_dimension": cao_dimension(x, 1, highest=5).dimension,
+        "order": autoregressive_order(x[:, None]),
     }
 
 
@@ -82,7 +85,24 @@ def candidates(proposed: Config, dim: int, longest: int) -> list[Embedding]:
     found = [Embedding(m, 1) for m in ((2, 3, 4, 6, 8) if dim == 1 else (1, 2, 3))]
     found += [Embedding(m, delay) for delay in between[:2] for m in ((4, 8) if dim == 1 else (2,))]
     if dim == 1:
-        found += [Embedding(proposed["dimension"] or 4, minimum)]
+        found += [Embedding(proposed["dimension"] or 4, minimum), Embedding(proposed["order"], 1)]
         found += [Embedding(8, delay, averaged=True) for delay in between if delay > 1]
     least = (proposed["least_dimension"] or 1) / dim
     return [e for e in dict.fromkeys(found) if e.span <= longest and e.dimension >= least]
+
+
+def autoregressive_order(values: Array) -> int:
+    """The order of the linear model of least AIC, up to 10 log10(length) and 200 features."""
+    scaler = Scaler.fit(values)
+    values = scaler.scale(values)[:, scaler.spread > 0]
+    length, dim = values.shape
+    highest = max(1, min(int(10 * np.log10(length)), 200 // dim, length // (5 * dim)))
+    past = windows(values[:-1], highest)[:, ::-1].reshape(length - highest, -1)
+    factor = LeastSquares.of(np.hstack([np.ones((len(past), 1)), past]), values[highest:]).factor
+    criteria = []
+    for order in range(1, highest + 1):
+        # Every order is fitted to the same rows, and one QR holds all their residuals.
+        left = factor[1 + order * dim :, -dim:]
+        covariance = left.T @ left / len(past) + 1e-30 * np.eye(dim)
+        criteria.append(len(past) * np.linalg.slogdet(covariance)[1] + 2 * order * dim**2)
+    return int(np.argmin(criteria)) + 1

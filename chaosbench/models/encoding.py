@@ -1,7 +1,8 @@
 """Between a series and a learner: its inputs, its labels and the physics that makes it a hybrid."""
 
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -9,19 +10,28 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.models.embedding import Embedding
 from chaosbench.physics import Physics
 from chaosbench.series import Scaler, windows
+from chaosbench.training.ridge import BLOCK
 from chaosbench.typedefs import Array, Arrays
 
-Label = Literal["state", "increment"]
+Label = Literal["state", "increment", "correction", "auto"]
 
-_BLOCK = 2048  # windows per call of the physics, which bounds its working memory
+
+class Encoded(NamedTuple):
+    """A batch of windows, as a learner sees it. All but `inputs` are in physical units."""
+
+    inputs: Array  # [batch, features], standardised
+    window: Array  # [batch, memory, dim]
+    predicted: Array | None  # [batch, dim], by the physics
+    origin: Array | float  # what the label is measured from
 
 
 @dataclass
 class Encoding:
     """Turns windows of a series into standardised inputs, and outputs back into samples.
 
-    The label is the next sample, or its increment. The input is a delay vector and, with
-    `physics`, the label that the physics predicts (Lei et al. 2020, Eq. 17 and 31).
+    The input is a delay vector and, with `physics`, its forecast (Lei et al. 2020, Eq. 17 and 31).
+    The label is the next `state`, its `increment`, or the `correction` that the physics needs.
+    `auto` takes whichever of them varies least, and so ignores physics that is useless.
     """
 
     embedding: Embedding
@@ -34,62 +44,110 @@ class Encoding:
         span = self.embedding.span
         return max(span, self.physics.memory) if self.physics else span
 
-    def fit(self, seen: Array, wanted: Array) -> tuple[Array, Array]:
-        """Fit the scaling, and return the inputs [time, features] and labels [time, dim].
-
-        The inputs come from `seen` and the labels lead to `wanted`; both are [time, dim].
-        """
-        past = windows(seen[:-1], self.memory)
+    def fit(self, seen: Array, wanted: Array) -> "Examples":
+        """Fit the scaling. Inputs come from `seen` and labels lead to `wanted`: [time, dim]."""
+        past, following = windows(seen[:-1], self.memory), wanted[self.memory :]
+        blocks, predicted = [slice(at, at + BLOCK) for at in range(0, len(past), BLOCK)], None
         with np.errstate(all="ignore"):
-            blocks = [self._features(past[at : at + _BLOCK]) for at in range(0, len(past), _BLOCK)]
-            features, labels = np.concatenate(blocks), wanted[self.memory :] - self._origin(past)
-            self._inputs, self._labels = Scaler.fit(features), Scaler.fit(labels)
-        if not np.isfinite([*self._inputs.mean, *self._inputs.spread]).all():
-            raise ChaosbenchError(
-                "the physics gave values that are not finite on the training data.\n"
-                "Lower system.epsilon or system.noise, or use a model without physics."
-            )
-        return self._inputs.scale(features), self._labels.scale(labels)
+            if self.physics:
+                predicted = np.concatenate([self.predict(past[block]) for block in blocks])
+                if not np.isfinite(predicted.var(axis=0)).all():
+                    raise ChaosbenchError(
+                        "the physics gave values that are not finite on the training data.\n"
+                        "Mend it, or use a model without physics."
+                    )
+        if self.label == "auto":
+            self.label = _steadiest(past[:, -1], predicted, following)
+        examples = Examples(self, past, predicted, following)
+        self.input_scaler = Scaler.over(
+            self._features(past[block], examples.predicted_at(block)) for block in blocks
+        )
+        self.label_scaler = Scaler.fit(following - self._origin(past, predicted))
+        return examples
 
-    def inputs(self, window: Array) -> Array:
-        """[..., memory, dim] -> [..., features]."""
-        features = self._features(window.reshape(-1, *window.shape[-2:]))
-        return self._inputs.scale(features).reshape(*window.shape[:-2], -1)
+    def predict(self, window: Array) -> Array:
+        assert self.physics is not None
+        return self.physics.step(window[:, -self.physics.memory :])
 
-    def decode(self, window: Array, output: Array) -> Array:
-        """The sample that follows `window` [batch, memory, dim], from an `output` [batch, dim]."""
-        return self._origin(window) + self._labels.unscale(output)
+    def encode(self, window: Array, predicted: Array | None = None) -> Encoded:
+        if self.physics and predicted is None:
+            predicted = self.predict(window)
+        inputs = self.input_scaler.scale(self._features(window, predicted))
+        return Encoded(inputs, window, predicted, self._origin(window, predicted))
 
-    def input_change(self, window: Array, change: Array) -> Array:
-        """The derivative of the inputs at `window` [memory, dim] along each unit `change`."""
-        step = 1e-6 * (self._labels.spread.max() or 1.0)
-        inputs = self.inputs(np.concatenate([window[None], window + step * change]))
-        return (inputs[1:] - inputs[0]) / step
-
-    def sample_change(self, change: Array, output_change: Array) -> Array:
-        """The derivative of `decode`, from those of the window and of the output."""
-        return self._origin(change) + output_change * self._labels.spread
+    def decode(self, encoded: Encoded, output: Array) -> Array:
+        """The next samples [batch, dim]."""
+        return encoded.origin + self.label_scaler.unscale(output)
 
     def state(self) -> Arrays:
         return {
-            "embedding": np.array([*astuple(self.embedding), self.label == "increment"]),
-            "input_scaling": np.stack([self._inputs.mean, self._inputs.spread]),
-            "label_scaling": np.stack([self._labels.mean, self._labels.spread]),
+            "embedding": np.array(astuple(self.embedding)),
+            "label": np.array(get_args(Label).index(self.label)),
+            "input_scaling": np.stack(astuple(self.input_scaler)),
+            "label_scaling": np.stack(astuple(self.label_scaler)),
         }
 
     def restore(self, state: Arrays) -> None:
-        dimension, delay, averaged, increment = state["embedding"].tolist()
+        dimension, delay, averaged = state["embedding"].tolist()
         self.embedding = Embedding(dimension, delay, bool(averaged))
-        self.label = "increment" if increment else "state"
-        self._inputs = Scaler(*state["input_scaling"])
-        self._labels = Scaler(*state["label_scaling"])
+        self.label = get_args(Label)[state["label"].item()]
+        self.input_scaler = Scaler(*state["input_scaling"])
+        self.label_scaler = Scaler(*state["label_scaling"])
 
-    def _origin(self, window: Array) -> Array | float:
-        return window[:, -1] if self.label == "increment" else 0.0
+    def _origin(self, window: Array, predicted: Array | None) -> Array | float:
+        if self.label == "correction" and predicted is not None:
+            return predicted
+        return 0.0 if self.label == "state" else window[:, -1]
 
-    def _features(self, window: Array) -> Array:
+    def _features(self, window: Array, predicted: Array | None) -> Array:
         delays = self.embedding.vector(window)
-        if self.physics is None:
+        if predicted is None:
             return delays
-        predicted = self.physics.step(window[:, -self.physics.memory :])
-        return np.concatenate([delays, predicted - self._origin(window)], axis=1)
+        return np.hstack(
+            [delays, predicted if self.label == "state" else predicted - window[:, -1]]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The training examples in time order. They are encoded when asked for, to save memory."""
+
+    encoding: Encoding
+    past: Array
+    predicted: Array | None
+    following: Array
+
+    def __len__(self) -> int:
+        return len(self.past)
+
+    def __getitem__(self, rows: slice | Array) -> tuple[Encoded, Array]:
+        """The inputs, and their standardised labels [rows, dim]."""
+        encoded = self.encoding.encode(self.past[rows], self.predicted_at(rows))
+        return encoded, self.encoding.label_scaler.scale(self.following[rows] - encoded.origin)
+
+    def predicted_at(self, rows: slice | Array) -> Array | None:
+        return None if self.predicted is None else self.predicted[rows]
+
+    def arrays(self) -> tuple[Array, Array]:
+        encoded, labels = self[:]
+        return encoded.inputs, labels
+
+    def blocks(self, stride: int = 1) -> Iterator[tuple[Encoded, Array]]:
+        """Every `stride`th example, a block at a time."""
+        for at in range(0, len(self), BLOCK * stride):
+            yield self[at : at + BLOCK * stride : stride]
+
+
+def _steadiest(latest: Array, predicted: Array | None, following: Array) -> Label:
+    scaler = Scaler.fit(following)
+    origins: dict[Label, Array | float | None] = {
+        "state": 0.0,
+        "increment": latest,
+        "correction": predicted,
+    }
+    sizes = {
+        label: scaler.scale(following - origin).var(axis=0).sum()
+        for label, origin in origins.items()
+        if origin is not None
+    }
+    return min(sizes, key=sizes.__getitem__)

@@ -1,6 +1,7 @@
 """What all trained models share. Any of them becomes a hybrid when it is given physics."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, Self
 
@@ -9,24 +10,27 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.models.base import FitRecord, Step, Stepper
 from chaosbench.models.embedding import Embedding, candidates, papers_choice, proposal
-from chaosbench.models.encoding import Encoding, Label
+from chaosbench.models.encoding import Encoded, Encoding, Examples, Label
 from chaosbench.models.validation import Validation, fitted_length
 from chaosbench.physics import Physics
-from chaosbench.progress import reporting, track
-from chaosbench.series import Scaler, Series, windows
+from chaosbench.progress import reporting, should_settle, track
+from chaosbench.series import Series, windows
 from chaosbench.typedefs import Array, Arrays, Config, Count, NonNegative
+
+Predictor = Callable[[Encoded], Array]
 
 _LEAST_EXAMPLES = 10
 _LEAST_TO_CHOOSE = 50
+_SHORT = 5000  # samples, below which one quarter is too few to choose an embedding by
 
 
 @dataclass(kw_only=True)
 class Learner(Stepper):
     """Learns the map from an Encoding's inputs to its labels.
 
-    Where `dimension` or `delay` is None, the `embedding` rule chooses it: `paper` takes what
-    mutual information and Cao's method propose, and `validation` the candidate that forecasts the
-    end of the training part best over `horizon` steps. The label `auto` varies the less.
+    Settings that are None are chosen on the training part, and then stay as chosen. For `dimension`
+    and `delay` the `embedding` rule does that: `paper` takes what mutual information and Cao's
+    method propose, and `validation` the candidate that forecasts best over `horizon` steps.
 
     `jitter` is noise added to the training inputs, relative to each variable's spread. The labels
     still lead to the unperturbed series, which teaches a forecast to return to the attractor.
@@ -34,8 +38,8 @@ class Learner(Stepper):
 
     dimension: Count | None
     delay: Count | None
-    label: Label | Literal["auto"]
-    jitter: NonNegative
+    label: Label
+    jitter: NonNegative | None
     physics: Physics | None
     seed: int
     horizon: int
@@ -43,17 +47,16 @@ class Learner(Stepper):
     embedding: Literal["validation", "paper"] = "validation"
 
     def __post_init__(self) -> None:
-        embedding = Embedding(self.dimension or 1, self.delay or 1)
-        self.encoding = Encoding(embedding, "state", self.physics)
+        self.encoding = self._new_encoding()
+        self.reasons: Config = {}  # for what was chosen; they go into metrics.json
 
     @abstractmethod
-    def learn(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
-        """Fit consecutive `inputs` [time, features] to `labels` [time, dim]."""
+    def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord: ...
 
     @abstractmethod
-    def predictor(self, earlier: Array) -> Step:
-        """Warm up on the inputs `earlier` [starts, warmup, features], and return the map from
-        each later input [starts, features] to its output [starts, dim]."""
+    def predictor(self, earlier: Array) -> Predictor:
+        """Warm up on the inputs `earlier` [starts, time, features], and return the map from each
+        later input to its output [starts, dim]."""
 
     @property
     def earlier_inputs(self) -> int:
@@ -68,9 +71,13 @@ class Learner(Stepper):
     def context(self) -> int:
         return self.memory + self.earlier_inputs
 
+    @property
+    def unsettled(self) -> bool:
+        return not (self.dimension and self.delay)
+
     def check(self, train: Series) -> None:
         needed = self.context + _LEAST_EXAMPLES
-        if not (self.dimension and self.delay):
+        if self.unsettled:
             needed = max(2 * needed, _LEAST_TO_CHOOSE)
         if len(train) < needed:
             raise ChaosbenchError(
@@ -79,58 +86,62 @@ class Learner(Stepper):
                 "model.delay."
             )
 
+    def settle(self, train: Series) -> None:
+        if not (self.dimension and self.delay):
+            vars(self).update(asdict(self.choose_embedding(train)))
+
     def fit(self, train: Series) -> FitRecord:
-        embedding, reasons = self.choose_embedding(train)
-        record = self.fit_embedded(train, embedding)
-        record.facts["embedding"] = asdict(embedding) | {"label": self.encoding.label} | reasons
+        self.settle(train)
+        rng = np.random.default_rng(self.seed)
+        record = self.learn(self.examples(train, rng), rng)
+        record.facts["embedding"] = asdict(self.encoding.embedding) | {"label": self.encoding.label}
+        record.facts |= self.reasons
         return record
 
-    def fit_embedded(self, train: Series, embedding: Embedding) -> FitRecord:
-        rng = np.random.default_rng(self.seed)
+    def examples(self, train: Series, rng: np.random.Generator) -> Examples:
         seen = values = train.values
-        label = self.label
-        if label == "auto":
-            scaled = Scaler.fit(values).scale(values)
-            label = "increment" if np.diff(scaled, axis=0).var() < scaled.var() else "state"
         if self.jitter:
             seen = values + self.jitter * values.std(axis=0) * rng.normal(size=values.shape)
-        self.encoding = Encoding(embedding, label, self.physics)
-        return self.learn(*self.encoding.fit(seen, values), rng)
+        self.encoding = self._new_encoding()
+        return self.encoding.fit(seen, values)
 
     def stand_in(self) -> Self:
-        """A model like this one, and cheaper if it can be, to try embeddings with."""
-        return replace(self)
+        """A model like this one, and cheaper if it can be, to try settings with."""
+        return self
 
-    def choose_embedding(self, train: Series) -> tuple[Embedding, Config]:
-        """The embedding, and the reasons for it."""
-        if self.dimension and self.delay:
-            return Embedding(self.dimension, self.delay, self.averaged), {}
-        proposed = proposal(train.values, self.delay)
-        longest = (fitted_length(len(train)) - self.earlier_inputs) // 4
+    def choose_embedding(self, train: Series) -> Embedding:
+        proposed = self.reasons["proposed"] = proposal(train.values, self.delay)
         if self.embedding == "paper":
-            return papers_choice(proposed, self.dimension, self.delay, len(train)), {
-                "proposed": proposed
-            }
+            return papers_choice(proposed, self.dimension, self.delay, len(train))
+        longest = (fitted_length(len(train)) - self.earlier_inputs) // 4
         options = candidates(proposed, train.dim, longest)
         if self.dimension or self.delay:
             fixed = (
                 Embedding(self.dimension or e.dimension, self.delay or e.delay) for e in options
             )
             options = [e for e in dict.fromkeys(fixed) if e.span <= max(2 * longest, self.memory)]
-        validation = Validation(train, self.horizon, starts=200)
-        losses = []
+        folds = [Validation(train, self.horizon)]
+        folds += [Validation(train, self.horizon, early=True)] * (len(train) < _SHORT)
+        losses: dict[Embedding, float] = {}
         for option in track(options or [self.encoding.embedding], "embedding"):
-            with reporting(None):
-                model = self.stand_in()
-                model.fit_embedded(validation.fit, option)
-                losses.append((validation.loss(model), option))
-        tried = [asdict(option) | {"loss": loss} for loss, option in losses]
-        return min(losses, key=lambda pair: pair[0])[1], {"proposed": proposed, "tried": tried}
+            model = replace(self.stand_in(), **asdict(option))
+            losses[option] = float(np.mean([model._trial_loss(fold) for fold in folds]))
+            if should_settle():
+                break
+        self.reasons["tried"] = [asdict(option) | {"loss": loss} for option, loss in losses.items()]
+        return min(losses, key=losses.__getitem__)
 
     def begin(self, history: Array) -> Step:
-        encoding = self.encoding
-        predict = self.predictor(encoding.inputs(windows(history, self.memory))[:, :-1])
-        return lambda window: encoding.decode(window, predict(encoding.inputs(window)))
+        encoding, past = self.encoding, windows(history, self.memory)
+        past = past[:, past.shape[1] - 1 - self.earlier_inputs :]
+        inputs = encoding.encode(past.reshape(-1, *past.shape[2:])).inputs
+        predict = self.predictor(inputs.reshape(*past.shape[:2], -1)[:, :-1])
+
+        def step(window: Array) -> Array:
+            encoded = encoding.encode(window)
+            return encoding.decode(encoded, predict(encoded))
+
+        return step
 
     def state(self) -> Arrays:
         return super().state() | prefixed("encoding.", self.encoding.state())
@@ -138,6 +149,16 @@ class Learner(Stepper):
     def restore(self, state: Arrays) -> None:
         self.encoding.restore(part(state, "encoding."))
         super().restore({key: value for key, value in state.items() if "." not in key})
+
+    def _new_encoding(self) -> Encoding:
+        embedding = Embedding(self.dimension or 1, self.delay or 1, self.averaged)
+        return Encoding(embedding, self.label, self.physics)
+
+    def _trial_loss(self, validation: Validation) -> float:
+        rng = np.random.default_rng(self.seed)
+        with reporting(None):
+            self.learn(self.examples(validation.fit, rng), rng)
+        return float(validation.losses(self)[0])
 
 
 def prefixed(prefix: str, state: Arrays) -> Arrays:

@@ -1,23 +1,25 @@
 """A linear map of the inputs: with physics, the simplest hybrid."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from chaosbench.models.base import FitRecord, Step
-from chaosbench.models.learner import Learner
-from chaosbench.training.ridge import Ridge
+from chaosbench.models.encoding import Examples
+from chaosbench.models.learner import Predictor
+from chaosbench.models.readout import Readout
 from chaosbench.typedefs import Array
 
 
 @dataclass(kw_only=True)
-class Linear(Learner):
-    trainer: Ridge
+class Linear(Readout):
+    def width(self, dim: int) -> int:
+        return ((self.dimension or 1) + bool(self.physics)) * dim
 
-    def learn(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
-        self.weights = self.trainer.solve(inputs, labels)
-        loss = np.square(inputs @ self.weights - labels).sum(axis=1).mean()
-        return FitRecord([{"epoch": 1, "loss": loss}])
+    def features(
+        self, examples: Examples, rng: np.random.Generator, stride: int
+    ) -> Iterator[tuple[Array, Array]]:
+        return ((encoded.inputs, labels) for encoded, labels in examples.blocks(stride))
 
-    def predictor(self, earlier: Array) -> Step:
-        return lambda inputs: inputs @ self.weights
+    def featuriser(self, earlier: Array) -> Predictor:
+        return lambda encoded: encoded.inputs

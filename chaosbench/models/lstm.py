@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 
 from chaosbench.errors import ChaosbenchError, require_memory
-from chaosbench.models.base import FitRecord, Step
-from chaosbench.models.learner import Learner, part, prefixed
+from chaosbench.models.base import FitRecord
+from chaosbench.models.encoding import Encoded, Examples
+from chaosbench.models.learner import Learner, Predictor, part, prefixed
 from chaosbench.series import Series
 from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
 from chaosbench.training.device import choose_device, torch_settings
-from chaosbench.training.ridge import Ridge
+from chaosbench.training.ridge import LeastSquares
 from chaosbench.training.sgd_aicg import SGDAICg
 from chaosbench.typedefs import Array, Arrays, Count, Natural, NonNegative, Positive
 
@@ -66,16 +67,17 @@ class LSTM(Learner):
             "Lower model.hidden, model.layers or trainer.batch.",
         )
 
-    def learn(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
+    def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
         with torch_settings(self.threads):
             recipe = self._learn_as_published if self.recipe == "paper" else self._learn_remainder
-            return recipe(inputs, labels, rng)
+            return recipe(*examples.arrays(), rng)
 
-    def predictor(self, earlier: Array) -> Step:
+    def predictor(self, earlier: Array) -> Predictor:
         follow = self.network.sliding if self.recipe == "paper" else self.network.carrying
         hidden = follow(earlier @ self.projection)
 
-        def predict(inputs: Array) -> Array:
+        def predict(encoded: Encoded) -> Array:
+            inputs = encoded.inputs
             return _output_features(inputs, hidden(inputs @ self.projection)) @ self.readout
 
         return predict
@@ -106,14 +108,16 @@ class LSTM(Learner):
         return record
 
     def _learn_remainder(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
-        remainder = labels - inputs @ Ridge(self.linear_ridge).solve(inputs, labels)
+        remainder = labels - inputs @ LeastSquares.of(inputs, labels).solve(self.linear_ridge)
         self.projection = self.input_scale * _principal_axes(inputs, self.whitening)
         projected = inputs @ self.projection
         scaled = remainder / (remainder.std() or 1.0)
         record = self._train(projected, scaled, rng, direct=0, scored=self.sequence - self.burn_in)
         features = _output_features(inputs, self.network.states(projected))
         settled = self.earlier_inputs
-        self.readout = Ridge(self.output_ridge).solve(features[settled:], labels[settled:])
+        self.readout = LeastSquares.of(features[settled:], labels[settled:]).solve(
+            self.output_ridge
+        )
         return record
 
     def _train(

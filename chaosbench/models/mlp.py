@@ -10,9 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from chaosbench.analysis.tangent import tangent_growth
 from chaosbench.errors import ChaosbenchError, UnsuitableError, require_memory
-from chaosbench.models.base import FitRecord, Step
+from chaosbench.models.base import FitRecord
 from chaosbench.models.embedding import Embedding
-from chaosbench.models.learner import Learner
+from chaosbench.models.encoding import Examples
+from chaosbench.models.learner import Learner, Predictor
 from chaosbench.models.perceptron import Perceptron
 from chaosbench.progress import track
 from chaosbench.series import Series, windows
@@ -88,17 +89,18 @@ class MLP(Learner):
         trainer = self.trainer.shortened()
         return replace(self, hidden=middle, restarts=restarts, trainer=trainer, device="cpu")
 
-    def choose_embedding(self, train: Series) -> tuple[Embedding, Config]:
+    def choose_embedding(self, train: Series) -> Embedding:
         if _is_small(self._network(3 * train.dim, self.widths[-1], train.dim), len(train)):
             return super().choose_embedding(train)
-        return Embedding(self.dimension or 1, self.delay or 1), {}  # so many variables are a state
+        return Embedding(self.dimension or 1, self.delay or 1)  # so many variables are a state
 
     def fit(self, train: Series) -> FitRecord:
         record = super().fit(train)
         self._add_exponents(record, train)
         return record
 
-    def learn(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
+    def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
+        inputs, labels = examples.arrays()
         members = [(width, restart) for width in self.widths for restart in range(self.restarts)]
         networks = [self._network(inputs.shape[1], width, labels.shape[1]) for width, _ in members]
         # A member's initial weights do not depend on what else is in the pool.
@@ -119,9 +121,9 @@ class MLP(Learner):
         ]
         return FitRecord(best.log, {"gdf": best.row["gdf_method"]}, rows)
 
-    def predictor(self, earlier: Array) -> Step:
+    def predictor(self, earlier: Array) -> Predictor:
         network = Perceptron(tuple(self.sizes.tolist()))
-        return lambda inputs: network.outputs(self.weights, inputs)
+        return lambda encoded: network.outputs(self.weights, encoded.inputs)
 
     def _network(self, features: int, width: int, outputs: int) -> Perceptron:
         return Perceptron((features, *[width] * self.layers, outputs))
@@ -185,23 +187,27 @@ class MLP(Learner):
     def _add_exponents(self, record: FitRecord, train: Series) -> None:
         """Each network's largest Lyapunov exponent along the end of the training series."""
         path = windows(train.values, self.memory)[-_EXPONENT_SAMPLES:]
-        inputs = self.encoding.inputs(path)
+        inputs, spread = self.encoding.encode(path).inputs, self.encoding.label_scaler.spread
+        step = 1e-6 * train.values.std(axis=0).max()
         slopes = np.stack(
             [c.network.input_jacobian(np.nan_to_num(c.weights), inputs) for c in self.candidates],
             axis=1,
         )
 
         def tangent(now: int, change: Array) -> Array:
-            moved = self.encoding.input_change(path[now], change)
-            return self.encoding.sample_change(change, np.einsum("mof,mf->mo", slopes[now], moved))
+            # The encoding is linear but for the physics, which is a black box: so, differences.
+            both = self.encoding.encode(
+                np.concatenate([path[now : now + 1], path[now] + step * change])
+            )
+            output = np.einsum("mof,mf->mo", slopes[now], both.inputs[1:] - both.inputs[0])
+            origin = np.broadcast_to(both.origin, (len(change) + 1, train.dim))
+            return (origin[1:] - origin[0] + output * spread) / step
 
         growth = tangent_growth(tangent, len(path), (len(self.candidates), *path.shape[1:]))
         for row, rates in zip(record.candidates, growth.T / train.dt, strict=True):
             row["lyapunov_exponent"] = rates.mean() if np.isfinite(row["aicg"]) else np.nan
             if row["selected"]:
-                error = self.encoding.sample_change(
-                    np.zeros_like(path[:1]), np.sqrt(row["rss"] / len(train) / train.dim)
-                )
+                error = spread * np.sqrt(row["rss"] / len(train) / train.dim)
                 record.facts["lyapunov_exponent"] = {
                     "value": rates.mean(),
                     "per_sample": rates.mean() * train.dt,

@@ -1,10 +1,11 @@
-"""Closed-loop error on the end of the training part, by which models choose their settings."""
+"""Closed-loop error on a quarter of the training part, by which models choose their settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chaosbench.models.base import Forecaster
+from chaosbench.models.baselines import Climatology
 from chaosbench.progress import reporting
 from chaosbench.series import Scaler, Series, windows
 from chaosbench.typedefs import Array
@@ -15,35 +16,60 @@ _WORST = 2.0  # times the spread: all that a lost forecast can cost
 
 @dataclass(frozen=True)
 class Validation:
-    """Splits `train` into a part to `fit` on and a later one, which is forecast `horizon` steps
-    ahead, or as far as half of it, from up to `starts` starts."""
+    """Holds back the last quarter of `train`, or if `early` the first, and forecasts it `horizon`
+    steps ahead, or as far as half of it. There are as many starts as `effort` steps allow."""
 
     train: Series
     horizon: int
-    starts: int
+    effort: int = 16_000
+    early: bool = False
+    floor: float = 1e-16  # smaller errors count as this
 
     @property
     def fit(self) -> Series:
-        return self.train.head(fitted_length(len(self.train)))
+        """The rest, to fit on."""
+        kept = fitted_length(len(self.train))
+        if self.early:
+            return replace(self.train, values=self.train.values[-kept:], filled=None)
+        return self.train.head(kept)
 
-    def errors(self, model: Forecaster) -> Array:
-        """Relative to each variable's spread: [starts, steps]."""
-        values, first = self.train.values, fitted_length(len(self.train))
-        steps = max(1, min(self.horizon, (len(values) - first) // 2))
-        starts = np.unique(np.linspace(first, len(values) - steps, self.starts).astype(int))
+    def errors(self, model: Forecaster, copies: int = 1) -> Array:
+        """Relative to each variable's spread: [copies, starts, steps].
+
+        The model is given all the histories `copies` times over, to try that many variants at once.
+        """
+        values, context = self.train.values, model.context
+        held = len(values) - fitted_length(len(values))
+        steps = max(1, min(self.horizon, held // 2))
+        count = int(np.clip(self.effort / (steps * np.sqrt(self.train.dim)), 8, 200))
+        first = context if self.early else len(values) - held
+        starts = np.unique(np.linspace(first, first + held - steps, count).astype(int))
+        histories = np.tile(windows(values, context)[starts - context], (copies, 1, 1))
         with reporting(None), np.errstate(all="ignore"):
-            forecast = model.forecast(windows(values, model.context)[starts - model.context], steps)
-            scaler = Scaler.fit(values)
-            gap = scaler.scale(forecast) - scaler.scale(windows(values, steps)[starts])
-            errors = np.sqrt(np.square(gap).sum(axis=2) / np.count_nonzero(scaler.spread))
-        return np.clip(np.nan_to_num(errors, nan=np.inf), 1e-16, _WORST)
+            forecast = model.forecast(histories, steps).reshape(copies, len(starts), steps, -1)
+            spread = Scaler.fit(values).spread
+            gap = (forecast - windows(values, steps)[starts]) / np.where(spread > 0, spread, np.inf)
+            errors = np.sqrt(np.square(gap).sum(axis=3) / max(1, np.count_nonzero(spread)))
+        return np.clip(np.nan_to_num(errors, nan=np.inf), self.floor, _WORST)
 
-    def loss(self, model: Forecaster) -> float:
-        """The geometric mean over the lead times of a typical error. Lead k has the weight 1/√k,
-        so that the many late leads, where every model has lost, do not drown the early ones."""
-        curve = np.sqrt(self.errors(model)).mean(axis=0) ** 2  # a few early losses do not rule
-        weights = np.arange(1, len(curve) + 1) ** -0.5
-        return float(np.exp(np.average(np.log(curve), weights=weights)))
+    def losses(self, model: Forecaster, copies: int = 1) -> Array:
+        """For each copy, the geometric mean over the lead times of a typical error.
+
+        Lead k has the weight 1/√k, so that the many late leads, where every model has lost, do not
+        drown the early ones. There the training mean beats any model that keeps moving. So an error
+        above the mean's counts the less, the better a model is at the first step.
+        """
+        mean = Climatology()
+        mean.fit(self.fit)
+        curves, level = _typical(self.errors(model, copies)), _typical(self.errors(mean)).mean()
+        excess = np.log(np.maximum(curves / level, 1))
+        logs = np.log(curves) - excess * (1 - np.clip(curves[:, :1] / level, 0.2, 1))
+        return np.exp(np.average(logs, axis=1, weights=np.arange(1, curves.shape[1] + 1) ** -0.5))
+
+
+def _typical(errors: Array) -> Array:
+    """A mean over the starts that a few early losses do not rule."""
+    return np.sqrt(errors).mean(axis=1) ** 2
 
 
 def fitted_length(length: int) -> int:

@@ -1,6 +1,9 @@
 """One run in a few lines: its task, its scores beside the baselines', and whether it beat them."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +11,10 @@ from chaosbench.report.table import Table, interval, median, number
 from chaosbench.runs.outlook import Outlook
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Config
+
+if TYPE_CHECKING:
+    from chaosbench.analysis.diagnosis import Analysis
+    from chaosbench.series import Series
 
 _TRUSTED_ERROR = 0.1
 _SOON = 30  # steps
@@ -24,6 +31,35 @@ def what_was_read(source: Config | None) -> list[str]:
     )
     span = f"{source['rows']} rows, {source['first']} to {source['last']}, step {source['step']}"
     return [f"Read {names}{file}: {span}", *(f"  {note}" for note in source["notes"])]
+
+
+def diagnosis(analysis: Analysis, series: Series) -> list[str]:
+    delay, per = analysis.delay, f"per {series.unit.removesuffix('s' * (len(series.unit) > 2))}"
+    lines = [
+        f"Verdict:   {analysis.verdict}. {analysis.reason}",
+        f"Delay:     {delay} samples ({number(delay * series.dt)} {series.unit})"
+        if delay
+        else "Delay:     the mutual information has no minimum in range",
+        f"Dimension: {analysis.dimension or 'no plateau in range that sets it apart from noise'}",
+    ]
+    if analysis.lyapunov_interval:
+        low, high = map(number, analysis.lyapunov_interval)
+        lines.append(f"Exponent:  {number(analysis.lyapunov_exponent)} {per} ({low} to {high})")
+    if analysis.horizon:
+        lines.append(
+            f"Horizon:   {number(analysis.horizon)} {series.unit}, {analysis.horizon_definition}"
+        )
+    return lines
+
+
+def ranking(run: Run) -> Table:
+    """The candidates of model=auto."""
+    rows = [
+        [row["model"].split()[0], row["outcome"], number(row["loss"]), f"{row['seconds']:.1f}"]
+        for row in run.metrics["fit"]["ranking"]
+    ]
+    columns = ["candidate", "outcome", "validation error", "seconds"]
+    return Table("Candidates, on the end of the training part", columns, rows, labels=2)
 
 
 def outlook_notes(outlook: Outlook) -> list[str]:
@@ -58,7 +94,7 @@ def findings(run: Run) -> list[str]:
     """What the fit chose and found."""
     facts, lines = run.metrics["fit"], []
     embedding = facts.get("embedding", {})
-    if proposed := embedding.get("proposed"):
+    if proposed := facts.get("proposed"):
         delay = f"delay {proposed['delay']}" if proposed["delay"] else "no minimum in range"
         plateau = proposed["dimension"]
         dimension = f"dimension {plateau}" if plateau else "no plateau in range"
@@ -67,6 +103,9 @@ def findings(run: Run) -> list[str]:
             f"{', in block means' * embedding['averaged']} "
             f"(mutual information: {delay}; Cao: {dimension})."
         )
+    if chosen := facts.get("chosen"):
+        settings = chosen | {key: facts[key] for key in ("ridge", "model_error") if key in facts}
+        lines.append(f"Chose {', '.join(f'{key} {value}' for key, value in settings.items())}.")
     if exponent := facts.get("lyapunov_exponent"):
         lines.append(
             f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "
@@ -132,6 +171,13 @@ def verdict(run: Run) -> list[str]:
     if own["censored"]:
         advice = " Raise evaluator.horizon." if own["median_censored"] else ""
         lines.append(f"{own['censored']} of {starts} forecasts were valid to the end.{advice}")
+    if (climate := metrics["climate"]) and not is_noisy(run):
+        lines.append(
+            f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded; distance "
+            f"{number(climate['distribution'])} in distribution and {number(climate['spectrum'])} in "
+            f"spectrum; exponent {number(climate['lyapunov_exponent'])} against "
+            f"{number(metrics['protocol']['lyapunov_exponent'])}."
+        )
     if not metrics["reloads"]:
         lines.append("The saved model is not whole: give its class `state` and `restore`.")
     if metrics["diverged"]:

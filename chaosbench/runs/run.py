@@ -67,6 +67,8 @@ class Run:
 
     def _restore(self) -> Forecaster:
         config: Config = self.config | {"device": "cpu"}
+        if winner := self.metrics["fit"].get("winner"):
+            config |= config["others"][winner]
         hybrid, own_physics = config["model"]["hybrid"], config["system"]["physics"]
         needed = foreign_code(config, ["model", "trainer"])
         from_system = hybrid and self.physics is None and not own_physics

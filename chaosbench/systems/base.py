@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from chaosbench.analysis.separation import separation_rate
 from chaosbench.errors import ChaosbenchError, require_memory
-from chaosbench.physics import Physics
 from chaosbench.series import Series, windows
 from chaosbench.typedefs import Array, Count, Natural, Positive
 
@@ -39,7 +38,8 @@ class System(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Simulated(System):
-    """A system given by a batched step. Its physics is the same step with other parameters.
+    """A system given by a batched step. Its physics is the same step with an `error`: either the
+    `perturbed` parameter is off by the share `epsilon`, or a term takes its `wrong_form`.
 
     `reference` holds a published `lyapunov_exponent` and the parameter values it is valid for.
     """
@@ -49,8 +49,12 @@ class Simulated(System):
     test_steps: Count
     transient: Natural
     epsilon: float
+    error: Literal["parameter", "structural"]
     seed: Natural
     reference: dict[str, float] = field(default_factory=dict, compare=False)
+    wrong_form: bool = False
+
+    perturbed: ClassVar[str]
 
     @property
     def memory(self) -> int:
@@ -72,9 +76,10 @@ class Simulated(System):
     def step(self, history: Array) -> Array:
         """[batch, memory, dim] -> [batch, dim]."""
 
-    @abstractmethod
-    def physics(self) -> Physics:
-        """This system with the error `epsilon` in one parameter."""
+    def physics(self) -> Self:
+        if self.error == "structural":
+            return replace(self, wrong_form=True)
+        return replace(self, **{self.perturbed: getattr(self, self.perturbed) * (1 + self.epsilon)})
 
     def series(self) -> Series:
         return self.simulate(self.train_steps + self.test_steps)
@@ -94,7 +99,7 @@ class Simulated(System):
         published = conditions.pop("lyapunov_exponent", None)
         if published and all(getattr(self, key) == value for key, value in conditions.items()):
             return published
-        return self.measure_exponent()
+        return _measured(self._truth())
 
     def measure_exponent(self, pairs: int = 50, steps: int = 3000) -> float:
         """The largest Lyapunov exponent, from `pairs` of trajectories of `steps` samples."""
@@ -103,7 +108,12 @@ class Simulated(System):
 
     def _truth(self) -> Self:
         """Without the settings that leave the trajectory as it is, so that runs can share it."""
-        return replace(self, epsilon=0.0, train_steps=1, test_steps=1)
+        return replace(self, epsilon=0.0, error="parameter", train_steps=1, test_steps=1)
+
+
+@lru_cache(maxsize=16)
+def _measured(system: Simulated) -> float:
+    return system.measure_exponent()
 
 
 @lru_cache(maxsize=2)

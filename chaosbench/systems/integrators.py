@@ -40,15 +40,21 @@ def runge_kutta4_parts(
     return x
 
 
-def enough_substeps(advance: Callable[[Array, int], Array], states: Array, tolerance: float) -> int:
+def enough_substeps(
+    advance: Callable[[Array, int], Array], states: Array, tolerance: float, most: int | None = None
+) -> int:
     """The first count of 1, 2, 4, ... for which `advance(states, count)` differs from twice that
-    count by at most `tolerance` times the size of each variable."""
+    count by at most `tolerance` times the size of each variable; or else `most`."""
     with np.errstate(all="ignore"):
         coarse = advance(states, 1)
         for power in range(11):
             fine = advance(states, 2 ** (power + 1))
             size = np.maximum(states.std(axis=0), np.abs(fine - states).max(axis=0))
-            if np.isfinite(size).all() and (np.abs(fine - coarse) <= tolerance * size).all():
+            if (
+                np.isfinite(size).all()
+                and (np.abs(fine - coarse) <= tolerance * size).all()
+                or 2**power == most
+            ):
                 return int(2**power)
             coarse = fine
     raise ChaosbenchError(
@@ -57,15 +63,19 @@ def enough_substeps(advance: Callable[[Array, int], Array], states: Array, toler
     )
 
 
-class QuadraticETDRK4:
-    """Steps of length `h` for the stiff du/dt = L u + D u², with L symmetric and u² elementwise.
+class ETDRK4:
+    """Advances the stiff du/dt = L u + D f(u) by `dt`, in `count` steps. L is symmetric, and the
+    elementwise `flux` f is called as flux(u, out).
 
     Exponential time differencing (Cox and Matthews 2002), with the weights found in the
     eigenbasis of L by the contour integral of Kassam and Trefethen (2005). They are folded back
-    into one matrix per stage, which acts on u and the squares of the earlier stages.
+    into one matrix per stage, which acts on u and the fluxes of the earlier stages.
     """
 
-    def __init__(self, linear: Array, derivative: Array, h: float) -> None:
+    def __init__(
+        self, linear: Array, derivative: Array, flux: Callable[..., Any], dt: float, count: int
+    ) -> None:
+        self._flux, self._count, h = flux, count, dt / count
         rates, modes = np.linalg.eigh(linear)
         z = h * rates[:, None] + np.exp(1j * np.pi * (np.arange(32) + 0.5) / 32)
 
@@ -80,21 +90,21 @@ class QuadraticETDRK4:
         first = weight((-4 - z + np.exp(z) * (4 - 3 * z + z**2)) / z**3)
         middle = 2 * weight((2 + z + np.exp(z) * (z - 2)) / z**3)
         last = weight((-4 - 3 * z - z**2 + np.exp(z) * (4 - z)) / z**3)
-        # The blocks are [a², u, u², b², c²]: in this order each stage reads adjacent ones.
+        # The blocks are [f(a), u, f(u), f(b), f(c)]: in this order each stage reads adjacent ones.
         self._a = np.hstack([half, q])
         self._b = np.hstack([q, half])
         self._c = np.hstack([whole, half @ q - q, 2 * q])
         self._next = np.hstack([middle, whole, first, middle, last])
 
-    def advance(self, state: Array, count: int) -> Array:
-        """`count` steps from `state` [batch, dim]."""
+    def advance(self, state: Array) -> Array:
+        """[batch, dim] -> [batch, dim]."""
         u, n = state.T, state.shape[1]
         blocks = np.empty((5 * n, len(state)))
-        for _ in range(count):
+        for _ in range(self._count):
             blocks[n : 2 * n] = u
-            np.square(u, out=blocks[2 * n : 3 * n])
-            np.square(self._a.dot(blocks[n : 3 * n]), out=blocks[:n])
-            np.square(self._b.dot(blocks[: 2 * n]), out=blocks[3 * n : 4 * n])
-            np.square(self._c.dot(blocks[n : 4 * n]), out=blocks[4 * n :])
+            self._flux(u, blocks[2 * n : 3 * n])
+            self._flux(self._a.dot(blocks[n : 3 * n]), blocks[:n])
+            self._flux(self._b.dot(blocks[: 2 * n]), blocks[3 * n : 4 * n])
+            self._flux(self._c.dot(blocks[n : 4 * n]), blocks[4 * n :])
             u = self._next.dot(blocks)
         return u.T

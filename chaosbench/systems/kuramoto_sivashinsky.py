@@ -1,33 +1,57 @@
-"""The Kuramoto-Sivashinsky equation between walls (Lei et al. 2020, Eq. 33-37)."""
+"""The Kuramoto-Sivashinsky equation: between walls (Lei et al. 2020, Eq. 33-37), and periodic."""
 
-from dataclasses import dataclass, replace
+from abc import abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
 
+from chaosbench.errors import ChaosbenchError
 from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import QuadraticETDRK4, substeps
+from chaosbench.systems.integrators import ETDRK4, substeps
 from chaosbench.typedefs import Array, Positive
 
 
 @dataclass(frozen=True, kw_only=True)
-class KuramotoSivashinsky(Simulated):
-    """u_t = -viscosity u_xxxx - instability u_xx - u u_x, with u = u_x = 0 at both walls.
+class _Field(Simulated):
+    """u_t = -viscosity u_xxxx - instability u_xx - (u²/2)_x.
 
-    The walls count among the `points`. Space is discretised by second-order differences.
+    In the wrong form the flux u² levels off to a straight line at large u.
     """
 
     length: Positive
-    points: Annotated[int, Interval(ge=8, le=2049)]
+    points: Annotated[int, Interval(ge=8, le=1025)]
     viscosity: Positive
     instability: float
     max_step: Positive
 
+    perturbed = "instability"
+
+    @abstractmethod
+    def derivatives(self) -> tuple[Array, Array, Array]:
+        """The first, second and fourth derivative, as matrices."""
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(f"u{point}" for point in range(self.points))
+
+    @cached_property
+    def integrator(self) -> ETDRK4:
+        first, second, fourth = self.derivatives()
+        linear, count = (
+            -self.viscosity * fourth - self.instability * second,
+            substeps(self.dt, self.max_step),
+        )
+        return ETDRK4(
+            linear, -first / 2, _levelling if self.wrong_form else np.square, self.dt, count
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class KuramotoSivashinsky(_Field):
+    """With u = u_x = 0 at both walls, which count among the `points`. Second-order differences."""
 
     @property
     def grid(self) -> Array:
@@ -38,16 +62,11 @@ class KuramotoSivashinsky(Simulated):
         return (np.sin(phase) ** 2 * (np.cos(7 * phase) + np.sin(10 * phase + 1)))[None]
 
     def step(self, history: Array) -> Array:
-        integrator, count = self._integrator
         following = np.zeros((len(history), self.points))
-        following[:, 1:-1] = integrator.advance(history[:, -1, 1:-1], count)
+        following[:, 1:-1] = self.integrator.advance(history[:, -1, 1:-1])
         return following
 
-    def physics(self) -> Self:
-        return replace(self, instability=self.instability * (1 + self.epsilon))
-
-    @cached_property
-    def _integrator(self) -> tuple[QuadraticETDRK4, int]:
+    def derivatives(self) -> tuple[Array, Array, Array]:
         inner, dx = self.points - 2, self.length / (self.points - 1)
 
         def stencil(*weights: float) -> Array:
@@ -56,6 +75,37 @@ class KuramotoSivashinsky(Simulated):
 
         fourth = stencil(1, -4, 6, -4, 1)
         fourth[0, 0] = fourth[-1, -1] = 7  # u_x = 0 mirrors the first inner point behind the wall
-        linear = -self.viscosity * fourth / dx**4 - self.instability * stencil(1, -2, 1) / dx**2
-        count = substeps(self.dt, self.max_step)
-        return QuadraticETDRK4(linear, stencil(1, 0, -1) / (4 * dx), self.dt / count), count
+        return stencil(-1, 0, 1) / (2 * dx), stencil(1, -2, 1) / dx**2, fourth / dx**4
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeriodicKuramotoSivashinsky(_Field):
+    """On a ring, with spectral derivatives."""
+
+    def __post_init__(self) -> None:
+        if self.points < 1.2 * self.length / np.sqrt(self.viscosity):
+            raise ChaosbenchError(
+                f"{self.points} points are too few to resolve system.length={self.length:g}.\n"
+                f"Set system.points={int(np.ceil(1.3 * self.length / np.sqrt(self.viscosity)))} or more."
+            )
+
+    @property
+    def grid(self) -> Array:
+        return np.linspace(0, self.length, self.points, endpoint=False)
+
+    def initial(self) -> Array:
+        phase = 2 * np.pi * self.grid / self.length
+        return (np.cos(phase) * (1 + np.sin(phase)) + np.sin(3 * phase + 1))[None]
+
+    def step(self, history: Array) -> Array:
+        return self.integrator.advance(history[:, -1])
+
+    def derivatives(self) -> tuple[Array, Array, Array]:
+        k = 2j * np.pi * np.fft.fftfreq(self.points, self.length / self.points)[:, None]
+        modes = np.fft.fft(np.eye(self.points), axis=0)
+        first, second, fourth = (np.fft.ifft(k**n * modes, axis=0).real for n in (1, 2, 4))
+        return first, second, fourth
+
+
+def _levelling(u: Array, out: Array) -> None:
+    out[:] = 32 * (np.sqrt(1 + u * u / 16) - 1)

@@ -1,7 +1,6 @@
 """The Lorenz equations (Qiao et al. 2023, Eq. 41-42)."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +11,10 @@ from chaosbench.typedefs import Array, Positive
 
 @dataclass(frozen=True, kw_only=True)
 class Lorenz(Simulated):
-    """dx/dt = sigma (y - x), dy/dt = x (r - z) - y, dz/dt = x y - b z."""
+    """dx/dt = sigma (y - x), dy/dt = x (r - z) - y, dz/dt = x y - b z.
+
+    In the wrong form x y is x².
+    """
 
     sigma: Positive
     r: Positive
@@ -20,15 +22,17 @@ class Lorenz(Simulated):
     max_step: Positive
 
     names = ("x", "y", "z")
+    perturbed = "r"
 
     def initial(self) -> Array:
         return np.array([[2.4151, 3.6936, 15.1426]])
 
     def rate(self, x: Array, y: Array, z: Array) -> tuple[Array, Array, Array]:
-        return self.sigma * (y - x), x * (self.r - z) - y, x * y - self.b * z
+        return (
+            self.sigma * (y - x),
+            x * (self.r - z) - y,
+            x * (x if self.wrong_form else y) - self.b * z,
+        )
 
     def step(self, history: Array) -> Array:
         return runge_kutta4(self.rate, history[:, -1], self.dt, substeps(self.dt, self.max_step))
-
-    def physics(self) -> Self:
-        return replace(self, r=self.r * (1 + self.epsilon))

@@ -14,7 +14,10 @@ Scheme = Literal["heun", "euler"]
 
 @dataclass(frozen=True, kw_only=True)
 class MackeyGlass(Simulated):
-    """dx/dt = beta x(t - tau) / (1 + x(t - tau)^n) - gamma x."""
+    """dx/dt = beta x(t - tau) / (1 + x(t - tau)^n) - gamma x.
+
+    In the wrong form the switch 1 / (1 + x^n) is a logistic curve with the same slope at 1.
+    """
 
     beta: Positive
     gamma: Positive
@@ -24,6 +27,7 @@ class MackeyGlass(Simulated):
     physics_scheme: Scheme
 
     names = ("x",)
+    perturbed = "gamma"
 
     def __post_init__(self) -> None:
         if self.memory < 2 or not np.isclose((self.memory - 1) * self.dt, self.tau):
@@ -41,7 +45,8 @@ class MackeyGlass(Simulated):
 
     def step(self, history: Array) -> Array:
         x, delayed = history[:, -1], history[:, :2]
-        production = self.beta * delayed / (1 + delayed**self.n)
+        inhibition = np.exp(self.n * (delayed - 1)) if self.wrong_form else delayed**self.n
+        production = self.beta * delayed / (1 + inhibition)
         slope = production[:, 0] - self.gamma * x
         euler = x + self.dt * slope
         if self.scheme == "euler":
@@ -50,4 +55,4 @@ class MackeyGlass(Simulated):
         return x + self.dt / 2 * (slope + production[:, 1] - self.gamma * euler)
 
     def physics(self) -> Self:
-        return replace(self, gamma=self.gamma * (1 + self.epsilon), scheme=self.physics_scheme)
+        return replace(super().physics(), scheme=self.physics_scheme)

@@ -6,4 +6,5 @@ usual_horizon: ${oc.select:system.tuned.evaluator.horizon,500}
 threshold: ${oc.select:system.tuned.evaluator.threshold,0.4}
 normalisation: ${oc.select:system.tuned.evaluator.normalisation,variable} # rms, spread or variable
 validation: 0.0
+climate: 100.0 # Lyapunov times of free running. 0: none
 baselines: [persistence, climatology, ar, physics, hybrid_linear]

@@ -6,3 +6,4 @@ dimension: null # the order
 delay: 1
 label: increment
 jitter: 0.0
+tuned: {ridge: 1.0e-14}

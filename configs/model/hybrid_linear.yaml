@@ -5,5 +5,5 @@ _target_: chaosbench.models.linear.Linear
 hybrid: true
 dimension: ${oc.select:settings.dimension,1}
 delay: 1
-label: increment
+label: auto
 jitter: 0.0

@@ -3,6 +3,7 @@ _target_: chaosbench.systems.henon.Henon
 a: 1.4
 b: 0.3
 epsilon: 0.05
+error: parameter # or structural
 dt: 1.0
 transient: 0
 train_steps: 1200
@@ -13,4 +14,4 @@ tuned:
   evaluator: {horizon: 120, normalisation: spread}
   lstm: {dimension: 2, epochs: 500}
   hybrid_lstm: {dimension: 2, linear_ridge: 0.0, output_ridge: 0.0}
-  hybrid_linear: {dimension: 2, ridge: 0.0}
+  hybrid_linear: {dimension: 2}

@@ -4,6 +4,7 @@ sigma: 10.0
 r: 28.0
 b: 2.6666666666666665
 epsilon: 0.05
+error: parameter # or structural
 dt: 0.01
 max_step: 0.01
 transient: 1000

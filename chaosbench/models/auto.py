@@ -1,0 +1,79 @@
+"""Tries several models on the end of the training part, and keeps the best."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from chaosbench.errors import ChaosbenchError, UnsuitableError
+from chaosbench.models.base import FitRecord, Forecaster
+from chaosbench.models.validation import Validation
+from chaosbench.progress import OutOfTimeError, time_limit, track
+from chaosbench.series import Series
+from chaosbench.typedefs import Array, Arrays, Config, NonNegative, Positive
+
+_STEPS = 1500
+_REFIT_SHARE = 0.15  # of the budget
+
+
+@dataclass(kw_only=True)
+class Auto(Forecaster):
+    """Tries the `baselines` and then the `candidates`, in order, for `budget` seconds in all.
+
+    A candidate wins only with a validation loss that is lower, by the share `margin`, than every
+    baseline's. `make` builds a model from its name.
+    """
+
+    baselines: list[str]
+    candidates: list[str]
+    budget: Positive
+    margin: NonNegative
+    make: Callable[[str], Forecaster]
+    horizon: int
+
+    winner: Any = None
+
+    @property
+    def context(self) -> int:
+        return self.winner.context if self.winner else 1
+
+    def fit(self, train: Series) -> FitRecord:
+        end = time.monotonic() + (1 - _REFIT_SHARE) * self.budget
+        validation = Validation(train, min(self.horizon, _STEPS), effort=80_000)
+        models: dict[str, Forecaster] = {}
+        ranking: list[Config] = []
+        for name in track([*self.baselines, *self.candidates], "candidates"):
+            began = time.monotonic()
+            row: Config = {"model": name, "loss": None, "outcome": "tried"}
+            try:
+                model = self.make(name)
+                model.check(train)
+                left = float("inf") if name in self.baselines else end - began
+                with time_limit(soft=left / 2, hard=left):
+                    model.settle(train)
+                    model.fit(validation.fit)
+                    row["loss"], models[name] = float(validation.losses(model)[0]), model
+            except UnsuitableError:
+                continue
+            except OutOfTimeError:
+                row["outcome"] = "out of time"
+            except Exception as error:
+                row["outcome"] = f"failed: {(str(error) or type(error).__name__).splitlines()[0]}"
+            ranking.append(row | {"seconds": round(time.monotonic() - began, 1)})
+        scored = [row for row in ranking if row["loss"] is not None]
+        if not scored:
+            raise ChaosbenchError("no candidate could be fitted.\nAdd one to model.baselines.")
+        handicap = dict.fromkeys(self.candidates, 1 + self.margin)
+        best = min(scored, key=lambda row: row["loss"] * handicap.get(row["model"], 1))
+        best["outcome"], self.winner = "chosen", models[best["model"]]
+        record = self.winner.fit(train) or FitRecord()
+        ranking.sort(key=lambda row: row["loss"] or float("inf"))
+        record.facts |= {"winner": best["model"], "ranking": ranking}
+        return record
+
+    def forecast(self, history: Array, steps: int) -> Array:
+        return self.winner.forecast(history, steps)
+
+    def state(self) -> Arrays:
+        """The winner's. A loaded run builds the winner in place of this class."""
+        return self.winner.state()

@@ -1,0 +1,68 @@
+"""Libraries of polynomial terms. Arrays here have a row per variable or term: [terms, batch]."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chaosbench.typedefs import Array, Indices
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """The terms of degree 2 to `degree` in `samples` groups of `dim` variables, each within ±1.
+
+    A term multiplies variables of one group whose indices, taken round a ring, are at most `reach`
+    apart. With `reach` 0 the terms are Chebyshev polynomials, which stay well conditioned at any
+    degree.
+    """
+
+    samples: int
+    dim: int
+    degree: int
+    reach: int
+
+    @property
+    def count(self) -> int:
+        degrees = range(2, self.degree + 1)
+        if self._all_pairs:
+            return self.samples * sum(math.comb(self.dim + k - 1, k) for k in degrees)
+        return self.samples * self.dim * sum(math.comb(self.reach + k - 1, k - 1) for k in degrees)
+
+    def write(self, variables: Array, terms: Array) -> None:
+        """Fill `terms` [count, batch] from `variables` [samples * dim, batch]."""
+        limit = 1 + min(0.25, 2 / self.degree)  # a polynomial means nothing far outside its data
+        x, at = np.clip(variables, -limit, limit), 0
+        if self.reach == 0 or self.dim == 1:
+            twice = 2 * x
+            before, last = np.ones_like(x), x
+            for term in terms.reshape(self.degree - 1, *x.shape):
+                np.multiply(twice, last, out=term)
+                term -= before
+                before, last = last, term
+            return
+        lower = x
+        for parents, factors in self._products:
+            lower = np.multiply(lower[parents], x[factors], out=terms[at : at + len(parents)])
+            at += len(parents)
+
+    @property
+    def _all_pairs(self) -> bool:
+        return 2 * self.reach + 1 >= self.dim
+
+    @cached_property
+    def _products(self) -> list[tuple[Indices, Indices]]:
+        """For each degree, the term of the degree below and the variable that make each term."""
+        dim, products = self.dim, []
+        terms = [(group, first, 0) for group in range(self.samples) for first in range(dim)]
+        for _ in range(self.degree - 1):
+            grown = [
+                (parent, group, first, offset)
+                for parent, (group, first, least) in enumerate(terms)
+                for offset in range(least, dim - first if self._all_pairs else self.reach + 1)
+            ]
+            parents, groups, firsts, offsets = np.array(grown).T
+            products.append((parents, groups * dim + (firsts + offsets) % dim))
+            terms = [term[1:] for term in grown]
+        return products

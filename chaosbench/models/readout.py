@@ -1,0 +1,140 @@
+"""Learners that are a linear readout of fixed features, and how they tune themselves."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from chaosbench.components import build
+from chaosbench.errors import ChaosbenchError, require_memory
+from chaosbench.models.base import FitRecord
+from chaosbench.models.encoding import Examples
+from chaosbench.models.learner import Learner, Predictor
+from chaosbench.models.search import Search
+from chaosbench.models.validation import Validation, fitted_length
+from chaosbench.progress import reporting
+from chaosbench.series import Series
+from chaosbench.training.ridge import BLOCK, LeastSquares, Ridge
+from chaosbench.typedefs import Array, Config
+
+_TRIAL_STEPS = 250
+_RIDGE_STEPS = 1000  # longer, to see slow instabilities
+_TRIAL_ROWS = 6000
+
+
+@dataclass(kw_only=True)
+class Readout(Learner):
+    """Settings that are None and have a ladder in `search`, and the trainer's ridge if that is
+    None, are chosen by closed-loop error on the end of the training part."""
+
+    trainer: Ridge
+    search: dict[str, Any] = field(default_factory=lambda: {"ladders": {}})
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settings = self.search | {"_target_": "chaosbench.models.search.Search", "name": "search"}
+        self.searcher: Search = build("model.search", settings, Search)
+        self.ridge, self.error_floor = self.trainer.ridge, Validation.floor
+
+    @abstractmethod
+    def width(self, dim: int) -> int:
+        """How many features there are for a series of `dim` variables."""
+
+    @abstractmethod
+    def features(
+        self, examples: Examples, rng: np.random.Generator, stride: int
+    ) -> Iterator[tuple[Array, Array]]:
+        """Set up the features, and yield them with their labels in blocks of rows. It is enough to
+        yield every `stride`th row."""
+
+    @abstractmethod
+    def featuriser(self, earlier: Array) -> Predictor:
+        """Warm up on the inputs `earlier`, and return the map to features [starts, width]."""
+
+    def worth_trying(self, train: Series) -> bool:
+        """Whether a search should try these settings."""
+        return 3 * self.context + 10 < fitted_length(len(train)) or self.memory == 1
+
+    @property
+    def free(self) -> list[str]:
+        return [key for key in self.searcher.ladders if getattr(self, key, 0) is None]
+
+    @property
+    def unsettled(self) -> bool:
+        return super().unsettled or bool(self.free) or self.ridge is None
+
+    def check(self, train: Series) -> None:
+        super().check(train)
+        width = self.width(train.dim) + train.dim
+        require_memory(
+            8 * width * (4 * width + 4 * BLOCK),
+            f"a readout of {width - train.dim:,} features",
+            "Lower model.hidden, model.degree or model.dimension, or choose system.columns.",
+        )
+
+    def settle(self, train: Series) -> None:
+        if self.free:
+            self.adopt(self.explore(train))
+        super().settle(train)
+        if self.ridge is None:
+            validation = Validation(train, min(self.horizon, _RIDGE_STEPS), floor=self.error_floor)
+            self.ridge = self.reasons["ridge"] = self.best_ridge(validation, 2 * _TRIAL_ROWS)[1]
+
+    def explore(self, train: Series) -> list[tuple[float, Config]]:
+        """The loss of each choice of the free settings that was tried, best first."""
+        validation = Validation(train, min(self.horizon, _TRIAL_STEPS), floor=self.error_floor)
+        tried: set[tuple[Any, ...]] = set()
+
+        def trial(settings: Config) -> tuple[float, float] | None:
+            model = replace(self, **settings).stand_in()
+            if (tried and not model.worth_trying(train)) or model.identity(train.dim) in tried:
+                return None
+            tried.add(model.identity(train.dim))
+            model.check(train)
+            width = model.width(train.dim)
+            rows = min(len(train), max(_TRIAL_ROWS, 4 * width))
+            return model.best_ridge(validation, rows)[0], width**2 * (rows + 3 * width)
+
+        return self.searcher.run(self.free, trial)
+
+    def identity(self, dim: int) -> tuple[Any, ...]:
+        """Equal for settings that give the same model."""
+        delay = self.delay if self.dimension != 1 else 1
+        return delay, *(getattr(self, key) for key in self.searcher.ladders if key != "delay")
+
+    def adopt(self, ranking: list[tuple[float, Config]]) -> None:
+        if not ranking:
+            raise ChaosbenchError("no settings suit this series.\nSet them yourself.")
+        vars(self).update(ranking[0][1])
+        self.reasons["chosen"] = ranking[0][1]
+        self.reasons["tried"] = [settings | {"loss": loss} for loss, settings in ranking]
+
+    def best_ridge(self, validation: Validation, rows: int) -> tuple[float, float]:
+        """The least loss and its ridge. All ridges share one factorisation and one rollout."""
+        ridges = self.trainer.ladder if self.ridge is None else [self.ridge]
+        rng = np.random.default_rng(self.seed)
+        with reporting(None):
+            examples = self.examples(validation.fit, rng)
+            stride = max(1, len(examples) // rows)
+            problem = LeastSquares(self.features(examples, rng, stride))
+        self.weights = np.stack([problem.solve(ridge) for ridge in ridges])
+        losses = validation.losses(self, copies=len(ridges))
+        # Of ridges that are as good as each other, the largest is the safest.
+        best = max(np.flatnonzero(losses <= 1.01 * losses.min()), key=ridges.__getitem__)
+        self.weights = self.weights[best][None]
+        return float(losses[best]), ridges[best]
+
+    def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
+        problem = LeastSquares(self.features(examples, rng, 1))
+        self.weights = problem.solve(self.ridge or 0.0)[None]
+        loss = problem.error(self.weights[0])
+        return FitRecord([{"epoch": 1, "loss": loss}], {"features": problem.width})
+
+    def predictor(self, earlier: Array) -> Predictor:
+        featurise, weights = self.featuriser(earlier), self.weights
+        copies, width, dim = weights.shape
+        return lambda encoded: (featurise(encoded).reshape(copies, -1, width) @ weights).reshape(
+            -1, dim
+        )

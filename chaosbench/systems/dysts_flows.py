@@ -1,0 +1,136 @@
+"""The flows of the dysts package (Gilpin 2021), under our own integrator.
+
+Only their equations, parameters, initial states and periods are taken. Its integrator is slow and
+can ignore the step that it is given, and some of its right-hand sides mix the rows of a batch.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from chaosbench.errors import ChaosbenchError, suggest
+from chaosbench.systems.base import Simulated
+from chaosbench.systems.integrators import enough_substeps, runge_kutta4
+from chaosbench.typedefs import Array, Count, Positive
+
+
+@cache
+def flows() -> dict[str, Any]:
+    """The autonomous, bounded flows without delay, by name."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            import dysts.flows
+            from dysts.base import DynSys
+    except ImportError:
+        raise ChaosbenchError(
+            "system=dysts needs the dysts package.\n"
+            "In your clone of chaosbench, run: pip install '.[dysts]'"
+        ) from None
+    found = {}
+    for name, kind in vars(dysts.flows).items():
+        if isinstance(kind, type) and issubclass(kind, DynSys) and kind is not DynSys:
+            flow = kind()
+            if not (flow.nonautonomous or flow.delay or len(flow.unbounded_indices)):
+                found[name] = flow
+    return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class DystsFlow(Simulated):
+    """Where `dt` is None, there are `samples_per_period`. `parameters` replace the flow's own.
+
+    The error in a parameter scales the first that is not zero, or else the first equation. In the
+    wrong form the last equation's rate levels off at twice its usual size.
+    """
+
+    flow: str
+    dt: Positive | None  # type: ignore[assignment]
+    samples_per_period: Count
+    parameters: dict[str, float] | None = field(hash=False)
+    factor: float = 1.0
+
+    perturbed = "factor"
+
+    def __post_init__(self) -> None:
+        if self.flow not in flows():
+            raise ChaosbenchError(
+                f"there is no flow {self.flow} on offer.\n{suggest(self.flow, flows())}"
+            )
+        for name in (self.parameters or {}).keys() - self.source.params.keys():
+            hint = suggest(name, self.source.params)
+            raise ChaosbenchError(f"{self.flow} has no parameter {name}.\n{hint}")
+        if self.dt is None:
+            object.__setattr__(self, "dt", self.source.period / self.samples_per_period)
+
+    @property
+    def source(self) -> Any:
+        return flows()[self.flow]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"x{index + 1}" for index in range(len(self.source.ic)))
+
+    def initial(self) -> Array:
+        return np.array([self.source.ic], dtype=float)
+
+    def step(self, history: Array) -> Array:
+        return self._advance(history[:, -1])
+
+    @cached_property
+    def _advance(self) -> Callable[[Array], Array]:
+        from chaosbench.systems.equations import batched
+
+        dt, states = self.dt or 0.0, self._probes
+        rate = self._rate(self.factor, self.wrong_form)
+        true = self._rate(1.0, False)
+        count = enough_substeps(lambda x, n: _by_rows(true, x, dt, n), states, 1e-6, most=64)
+        return batched(lambda x: runge_kutta4(rate, np.atleast_2d(x), dt, count), states[:7])
+
+    @cached_property
+    def _probes(self) -> Array:
+        """States from a few periods, by the small step that dysts suggests for the flow."""
+        state, states, true = self.initial(), [], self._rate(1.0, False)
+        count = int(np.clip(self.source.period / 7 / self.source.dt, 20, 2000))
+        for _ in range(21):
+            state = runge_kutta4(true, state, self.source.period / 7, count)
+            states.append(state[0])
+        return np.array(states)
+
+    def _rate(self: Self, factor: float, wrong_form: bool) -> Callable[..., Sequence[Any]]:
+        given = self.source.params | (self.parameters or {})
+        values = [
+            given[name] if np.ndim(given[name]) else float(given[name]) for name in sorted(given)
+        ]
+        first = next((at for at, value in enumerate(values) if np.any(value)), None)
+        if first is not None:
+            values[first] = values[first] * factor
+        equations, rhs = self.source._rhs, type(self.source).rhs
+        if rhs.__qualname__ != "DynSys.rhs":  # it reads its parameters from the object
+            flow = type(self.source)()
+            flow.transform_params(lambda name, _, system: values[sorted(given).index(name)])
+            equations = lambda *x: flow.rhs(np.array(x[: len(self.names)]).T, 0.0)  # noqa: E731
+
+        def rate(*x: Any) -> Sequence[Any]:
+            return equations(*x, 0.0, *values)
+
+        if not wrong_form and (first is not None or factor == 1):
+            return rate
+        limit = 2 * np.std([rate(*state)[-1] for state in self._probes]) if wrong_form else 0
+
+        def altered(*x: Any) -> Sequence[Any]:
+            head, *middle, last = rate(*x)
+            return (
+                (head, *middle, limit * np.tanh(last / limit))
+                if limit
+                else (factor * head, *middle, last)
+            )
+
+        return altered
+
+
+def _by_rows(rate: Callable[..., Sequence[Any]], states: Array, dt: float, count: int) -> Array:
+    return np.vstack([runge_kutta4(rate, state[None], dt, count) for state in states])
