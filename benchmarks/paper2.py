@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 import chaosbench
 from chaosbench.analysis.delay import mutual_information_delay
 from chaosbench.analysis.dimension import cao_dimension
-from chaosbench.cli import terminal
+from chaosbench.cli.sweeping import run_sweep
+from chaosbench.config import quoted
 from chaosbench.report import style
 from chaosbench.report.selection import draw_aicg
 from chaosbench.report.table import Table, number
-from chaosbench.sweep import Sweep
 
 Runs = dict[tuple[str, str, str], chaosbench.Run]  # by series, embedding and network
 
@@ -39,10 +39,8 @@ def train(folder: Path, quick: bool) -> Runs:
     def launch(jobs: dict[tuple[str, str, str], list[str]]) -> Runs:
         grids = [[f"system={key[0]}", *job] for key, job in jobs.items()]
         shortened = ["trainer.updates=300", "trainer.most_epochs=20", "model.restarts=2"] * quick
-        with terminal.progress():
-            sweep = Sweep([f"hydra.sweep.dir='{folder}'", *shortened], grids)
-            sweep.launch()
-        loaded = (chaosbench.load(job.directory) for job in sweep.jobs)
+        common = [f"hydra.sweep.dir={quoted(folder)}", "evaluator.climate=0", *shortened]
+        loaded = run_sweep(common, grids, report=False)
         return dict(zip(jobs, loaded, strict=True))
 
     pool = "model=mlp_pool"

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from chaosbench.assembly import build_system
 from chaosbench.components import checked, importable
-from chaosbench.config import Composer, run_directory
+from chaosbench.config import Composer, directory_of, quoted
 from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
-from chaosbench.runs import files
+from chaosbench.runs.directory import claim, record_failure, unwritable
 from chaosbench.runs.run import Run
 from chaosbench.series import Series
 from chaosbench.typedefs import Count
@@ -41,9 +41,21 @@ def run(
     composer = Composer(config_dir)
     composed = composer.compose(overrides)
     experiment = Experiment(composer.resolve(composed), data, physics)
-    directory = run_directory(composed)
-    files.claim(directory, experiment.config)
-    return experiment.run(directory)
+    command = composer.command(overrides)
+    if data is not None or physics is not None:
+        command += "  # from Python, with data= or physics="
+    directory, ticket = directory_of(composed, "run"), experiment.ticket(command)
+    claim(directory, experiment.config, ticket)
+    try:
+        return experiment.run(directory, ticket)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"hydra.run.dir={quoted(directory)}")  # which resumes it
+        raise
+    except Exception as error:
+        record_failure(directory, error)
+        if isinstance(error, OSError):
+            raise unwritable(directory, error) from error
+        raise
 
 
 def simulate(

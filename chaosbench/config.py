@@ -2,6 +2,7 @@
 
 import copy
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,11 +42,12 @@ class Composer:
 
     def __init__(self, config_dir: str | os.PathLike[str] | None = None) -> None:
         search_path = create_config_search_path(str(config_root()))
-        self.code_folders = [str(Path.cwd())]
+        self.code_folders, self._flags = [str(Path.cwd())], []
         if config_dir is not None:
             folder = own_folder(config_dir)
             search_path.append("user", str(folder), SearchPathQuery(provider="main"))
             self.code_folders.insert(0, str(folder))
+            self._flags = ["--config-dir", str(folder)]
         self.loader = ConfigLoaderImpl(search_path)
         self._others: dict[str, DictConfig] = {}
 
@@ -64,8 +66,7 @@ class Composer:
     def expand(self, overrides: Sequence[str]) -> list[list[str]]:
         """The overrides of each job in a sweep."""
         with hydra_active():
-            own = [item for item in self._parse(overrides) if not item.is_hydra_override()]
-            return BasicSweeper.split_arguments(own, None)[0]
+            return BasicSweeper.split_arguments(self._parse(own_overrides(overrides)), None)[0]
 
     def resolve(self, composed: DictConfig) -> Config:
         """The config of a run as plain data, with those of baselines and candidates in `others`."""
@@ -88,6 +89,9 @@ class Composer:
             if isinstance(path := config["system"].get("path"), str):
                 config["system"]["path"] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
             return config
+
+    def command(self, overrides: Sequence[str]) -> str:
+        return shlex.join(["chaosbench", "run", *self._flags, *own_overrides(overrides)])
 
     def describe(self, overrides: Sequence[str], part: str, resolve: bool) -> str:
         """The `job` or `hydra` part of a config, or `all` of it, as YAML."""
@@ -139,6 +143,11 @@ class Composer:
             known = self.loader.get_group_options(group)
             several = override.is_sweep_override()
             for name in override.sweep_string_iterator() if several else [str(override.value())]:
+                if name not in known and name.startswith("submitit"):
+                    raise ChaosbenchError(
+                        f"{group}={name} needs the submitit launcher.\n"
+                        "In your clone of chaosbench, run: pip install '.[slurm]'"
+                    )
                 if name not in known:
                     raise ChaosbenchError(f"there is no {group}={name}.\n{suggest(name, known)}")
 
@@ -182,9 +191,15 @@ def hydra_active() -> Iterator[None]:
         shared.version_base = before
 
 
-def run_directory(composed: DictConfig) -> Path:
+def directory_of(composed: DictConfig, kind: str) -> Path:
+    """Where a `run` or a `sweep` goes."""
     with hydra_active():
-        return Path(str(composed.hydra.run.dir)).expanduser().absolute()
+        return Path(str(composed.hydra[kind].dir)).expanduser().absolute()
+
+
+def own_overrides(overrides: Sequence[str]) -> list[str]:
+    """Without those of Hydra itself, which do not change a result."""
+    return [line for line in overrides if not line.lstrip("+~").startswith(("hydra.", "hydra/"))]
 
 
 def quoted(text: object) -> str:

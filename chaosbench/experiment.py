@@ -1,10 +1,11 @@
 """Wires a system, a model, a trainer and an evaluator together, and runs them."""
 
+import hashlib
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,8 +13,8 @@ import numpy as np
 from annotated_types import Interval
 from threadpoolctl import threadpool_limits
 
-from chaosbench import __version__
 from chaosbench.assembly import build_model, build_physics, build_system, check_model
+from chaosbench.catalogue import GROUPS
 from chaosbench.components import build, checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
@@ -21,9 +22,12 @@ from chaosbench.evaluation.skill import Skill, forecast_starts, score
 from chaosbench.evaluation.task import Evaluator
 from chaosbench.models.base import FitRecord, Forecaster
 from chaosbench.progress import reporting, track
+from chaosbench.provenance import user_code_digest, versions
 from chaosbench.runs import files, results
-from chaosbench.runs.run import Run
+from chaosbench.runs.directory import Ticket, is_complete, locked
+from chaosbench.runs.run import Run, load
 from chaosbench.series import Series
+from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
 from chaosbench.typedefs import Array, Config
 
@@ -69,6 +73,7 @@ class Experiment:
                 config, self.system, self.physics_sample, train.dt, physics
             )
             self.model = self._build(config)
+        self.given_physics = physics
         if physics is not None:
             named = physics if hasattr(physics, "__qualname__") else type(physics)
             settings["physics"] = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
@@ -83,21 +88,34 @@ class Experiment:
             )
         return model
 
-    def run(self, directory: Path) -> Run:
-        """Fit, score and save into `directory`, which must have been claimed for this config."""
-        try:
-            with threadpool_limits(self.config["threads"]), importable(self.config["code"]):
-                return self._run(directory)
-        except Exception as error:
-            failure = files.unwritable(directory, error) if isinstance(error, OSError) else error
-            with suppress(OSError):
-                (directory / files.ERROR).write_text(f"{failure}\n", "utf-8")
-            if failure is error:
-                raise
-            raise failure from error
+    def ticket(self, command: str) -> Ticket:
+        config, task = self.config, self.task
+        sections = [config, *config["others"].values()]
+        code = [name for s in sections for name in foreign_code(s, [g for g in GROUPS if g in s])]
+        facts = [config | {"code": user_code_digest(code)}, task.data_sha256, versions()]
+        if self.physics and config["system"]["physics"]:  # its parameters may be out of sight
+            facts.append(
+                self.physics.step(self.physics_sample[None, -self.physics.memory :]).tolist()
+            )
+        return Ticket(
+            hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest(), command
+        )
 
-    def _run(self, directory: Path) -> Run:
-        from chaosbench.report.run_figures import draw_run
+    def run(self, directory: Path, ticket: Ticket) -> Run:
+        """Fit, score and save into a claimed `directory`, unless that has been done."""
+        if not is_complete(directory):
+            with (
+                locked(directory),
+                threadpool_limits(self.config["threads"]),
+                importable(self.config["code"]),
+                checkpoint.saving_to(directory),
+            ):
+                return self._run(directory, ticket)
+        done = load(directory, physics=self.given_physics)
+        return replace(done, code_folders=self.config["code"])
+
+    def _run(self, directory: Path, ticket: Ticket) -> Run:
+        from chaosbench.report.page import write_run_report  # matplotlib is slow to import
 
         task = self.task
         with self.timed("fit"):
@@ -124,9 +142,13 @@ class Experiment:
             samples |= results.baseline_samples(name, other)
         files.write_arrays(directory / files.SAMPLES, samples)
         metrics = self._metrics(skill, baselines, record, exponent)
-        metrics |= {"climate": climate, "reloads": reloads}
+        metrics |= {"climate": climate, "reloads": reloads, "command": ticket.command}
+        kept = (
+            path for path in sorted(directory.iterdir()) if path.suffix in (".csv", ".safetensors")
+        )
+        metrics["files"] = {path.name: files.checksum(path) for path in kept}
         run = Run(directory, files.strict(metrics), fitted=self.model)
-        draw_run(run)
+        write_run_report(run, directory)
         files.write_json(directory / files.METRICS, run.metrics)
         return run
 
@@ -186,8 +208,7 @@ class Experiment:
                 "source": task.clean.source,
             },
             "seconds": self.timed.seconds,
-            "versions": {"chaosbench": __version__}
-            | {package: version(package) for package in ("torch", "numpy")},
+            "versions": versions(),
         }
 
 

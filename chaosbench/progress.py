@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from chaosbench.errors import ChaosbenchError
 
 Item = TypeVar("Item")
 Display = Callable[[Sequence[Any], str], Iterable[Any]]
 
+_LOG_INTERVAL = 10  # seconds
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 _deadlines = ContextVar("deadlines", default=(float("inf"), float("inf")))
 
@@ -31,6 +32,20 @@ def track(items: Sequence[Item], label: str) -> Iterator[Item]:
 def reporting(display: Display | None) -> AbstractContextManager[None]:
     """Send the progress of everything inside the block to `display`; None silences it."""
     return setting(_display, display)
+
+
+def log_lines(log: TextIO) -> Display:
+    """A display that writes a plain line now and then."""
+
+    def display(items: Sequence[Any], label: str) -> Iterator[Any]:
+        began = last = time.monotonic()
+        for done, item in enumerate(items, start=1):
+            yield item
+            if (now := time.monotonic()) - last >= _LOG_INTERVAL:
+                left, last = (now - began) / done * (len(items) - done), now
+                print(f"{label} {done}/{len(items)}, {left:.0f} s left", file=log, flush=True)
+
+    return display
 
 
 def time_limit(soft: float, hard: float) -> AbstractContextManager[None]:

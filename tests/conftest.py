@@ -9,4 +9,4 @@ def _in_a_scratch_directory(tmp_path, monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes most of a tiny run's time."""
-    monkeypatch.setattr("chaosbench.report.run_figures.draw_run", lambda run: None)
+    monkeypatch.setattr("chaosbench.report.page.draw_run", lambda *arguments: [])

@@ -9,6 +9,7 @@ from chaosbench import __version__
 from chaosbench.cli.analyze import analyze
 from chaosbench.cli.forecast import forecast
 from chaosbench.cli.listing import list_options
+from chaosbench.cli.report import report
 from chaosbench.cli.run import run
 from chaosbench.errors import ChaosbenchError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command("run")(run)
 app.command("analyze")(analyze)
 app.command("forecast")(forecast)
+app.command("report")(report)
 app.command("list")(list_options)
 
 

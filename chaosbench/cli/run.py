@@ -1,5 +1,7 @@
 """`chaosbench run`."""
 
+import shlex
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -38,17 +40,26 @@ def run(
     chaosbench run system=mg model=lstm model.hidden=64 trainer.epochs=50
     chaosbench run -m system=mg,ks model=lstm,hybrid_lstm seed=0,1,2
 
-    `chaosbench list` shows the options, and `--cfg job --resolve` every key.
+    `chaosbench list` shows the options, and `--cfg job --resolve` every key. To resume
+    a run or a sweep, repeat it with hydra.run.dir=DIR or hydra.sweep.dir=DIR.
     """
     arguments = overrides or []
     if cfg:
         from chaosbench.config import Composer
 
         print(Composer(config_dir).describe(arguments, cfg.value, resolve), end="")
-    elif multirun:
-        _sweep(arguments, config_dir)
-    else:
-        _single(arguments, config_dir)
+        return
+    try:
+        (_sweep if multirun else _single)(arguments, config_dir)
+    except KeyboardInterrupt as interrupt:
+        words = [
+            word
+            for word in sys.argv[1:]
+            if not word.startswith(("hydra.run.dir=", "hydra.sweep.dir="))
+        ]
+        command = shlex.join(["chaosbench", *words, *getattr(interrupt, "__notes__", ())])
+        print(f"\nInterrupted. To go on from here:\n{command}", file=sys.stderr)
+        raise typer.Exit(130) from None
 
 
 def _single(overrides: list[str], config_dir: Path | None) -> None:
@@ -61,22 +72,6 @@ def _single(overrides: list[str], config_dir: Path | None) -> None:
 
 
 def _sweep(overrides: list[str], config_dir: Path | None) -> None:
-    from chaosbench.cli import terminal
-    from chaosbench.runs import files
-    from chaosbench.runs.run import load
-    from chaosbench.sweep import Sweep
+    from chaosbench.cli.sweeping import run_sweep
 
-    with terminal.progress():
-        sweep = Sweep(overrides, config_dir=config_dir)
-        sweep.launch()
-    jobs = [job for job in sweep.jobs if not job.skipped]
-    done = [job for job in jobs if (job.directory / files.METRICS).exists()]
-    terminal.show_comparison([load(job.directory) for job in done])
-    for job in sweep.jobs:
-        if job not in done:
-            reason = job.skipped or (job.directory / files.ERROR).read_text("utf-8")
-            state = "skipped" if job.skipped else "failed"
-            print(f"{state}: {' '.join(job.overrides)}: {reason.splitlines()[0]}")
-    print(f"Saved in {terminal.short(sweep.directory)}")
-    if len(done) < len(jobs):
-        raise typer.Exit(1)
+    run_sweep(overrides, config_dir=config_dir)

@@ -1,7 +1,6 @@
 """Progress and results, as they appear in a terminal or a log."""
 
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,21 +11,19 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table as RichTable
 
-from chaosbench.progress import reporting
+from chaosbench.progress import log_lines, reporting
 from chaosbench.report import summary
-from chaosbench.report.comparison import compare
+from chaosbench.report.comparison import Comparison
 from chaosbench.report.selection import aicg_table
 from chaosbench.report.table import Table
 from chaosbench.runs.run import Run
-
-_LOG_INTERVAL = 10  # seconds
 
 
 @contextmanager
 def progress() -> Iterator[None]:
     """On stderr: bars on a terminal, and now and then a plain line in a log."""
     if not sys.stderr.isatty():
-        with reporting(_lines):
+        with reporting(log_lines(sys.stderr)):
             yield
         return
     bars = Progress(
@@ -53,17 +50,6 @@ def progress() -> Iterator[None]:
         yield
 
 
-def _lines(items: Sequence[Any], label: str) -> Iterator[Any]:
-    began = last = time.monotonic()
-    for done, item in enumerate(items, start=1):
-        yield item
-        now = time.monotonic()
-        if now - last >= _LOG_INTERVAL:
-            left = (now - began) / done * (len(items) - done)
-            print(f"{label} {done}/{len(items)}, {left:.0f} s left", file=sys.stderr, flush=True)
-            last = now
-
-
 def show_run(run: Run) -> None:
     print(*summary.heading(run), sep="\n")
     if "ranking" in run.metrics["fit"]:
@@ -77,9 +63,13 @@ def show_run(run: Run) -> None:
     print(f"Saved in {short(run.path)}")
 
 
-def show_comparison(runs: Sequence[Run]) -> None:
-    for table in compare(runs):
+def show_comparison(comparison: Comparison) -> None:
+    for table in comparison.tables():
         show_table(table)
+    if comparison.problems:
+        show_table(comparison.problem_table())
+    else:
+        print(comparison.problem_table().title)
 
 
 def show_table(table: Table) -> None:

@@ -74,7 +74,14 @@ class NVAR(Readout):
 
     def identity(self, dim: int) -> tuple[Any, ...]:
         library, delay = self._library(dim), self.delay if self.dimension != 1 else 1
-        return self.dimension, delay, self.stages, self.jitter, self.degree, *(p.count for p in library)
+        return (
+            self.dimension,
+            delay,
+            self.stages,
+            self.jitter,
+            self.degree,
+            *(p.count for p in library),
+        )
 
     def settle(self, train: Series) -> None:
         if self.model_error is None:
@@ -158,7 +165,10 @@ class NVAR(Readout):
     def _find_components(self, variables: Array) -> None:
         self.components, self.component_centre = np.zeros((0, 0)), variables.mean(axis=1)[:, None]
         if self.reach == "all":
-            centred, count = variables - self.component_centre, self._library(len(self.centre))[0].dim
+            centred, count = (
+                variables - self.component_centre,
+                self._library(len(self.centre))[0].dim,
+            )
             axes = np.linalg.svd(np.linalg.qr(centred.T, mode="r"))[2][:count]
             extents = np.abs(axes @ centred).max(axis=1, keepdims=True)
             self.components = axes / np.maximum(extents, 1e-9 * extents.max())

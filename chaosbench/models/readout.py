@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from chaosbench.typedefs import Array, Config
 _TRIAL_STEPS = 250
 _RIDGE_STEPS = 1000  # longer, to see slow instabilities
 _TRIAL_ROWS = 6000
+_WIDE = 1800  # features
 
 
 @dataclass(kw_only=True)
@@ -58,6 +59,10 @@ class Readout(Learner):
         return 3 * self.context + 10 < fitted_length(len(train)) or self.memory == 1
 
     @property
+    def ridges(self) -> list[float]:
+        return self.trainer.ladder if self.ridge is None else [self.ridge]
+
+    @property
     def free(self) -> list[str]:
         return [key for key in self.searcher.ladders if getattr(self, key, 0) is None]
 
@@ -80,7 +85,9 @@ class Readout(Learner):
         super().settle(train)
         if self.ridge is None:
             validation = Validation(train, min(self.horizon, _RIDGE_STEPS), floor=self.error_floor)
-            self.ridge = self.reasons["ridge"] = self.best_ridge(validation, 2 * _TRIAL_ROWS)[1]
+            self.ridge = self.reasons["ridge"] = self.best_ridge(
+                validation, self.ridges, 2 * _TRIAL_ROWS
+            )[1]
 
     def explore(self, train: Series) -> list[tuple[float, Config]]:
         """The loss of each choice of the free settings that was tried, best first."""
@@ -94,8 +101,10 @@ class Readout(Learner):
             tried.add(model.identity(train.dim))
             model.check(train)
             width = model.width(train.dim)
-            rows = min(len(train), max(_TRIAL_ROWS, 4 * width))
-            return model.best_ridge(validation, rows)[0], width**2 * (rows + 3 * width)
+            rows = min(len(train), max(_TRIAL_ROWS, 3 * width))
+            # For wide readouts the ridges cost as much as the data, so a trial takes every other.
+            ridges = model.ridges[1::2] if width > _WIDE and len(model.ridges) > 3 else model.ridges
+            return model.best_ridge(validation, ridges, rows)[0], width**2 * (rows + 3 * width)
 
         return self.searcher.run(self.free, trial)
 
@@ -111,9 +120,10 @@ class Readout(Learner):
         self.reasons["chosen"] = ranking[0][1]
         self.reasons["tried"] = [settings | {"loss": loss} for loss, settings in ranking]
 
-    def best_ridge(self, validation: Validation, rows: int) -> tuple[float, float]:
+    def best_ridge(
+        self, validation: Validation, ridges: list[float], rows: int
+    ) -> tuple[float, float]:
         """The least loss and its ridge. All ridges share one factorisation and one rollout."""
-        ridges = self.trainer.ladder if self.ridge is None else [self.ridge]
         rng = np.random.default_rng(self.seed)
         with reporting(None):
             examples = self.examples(validation.fit, rng)

@@ -8,7 +8,7 @@ from chaosbench.report.table import Table, number
 from chaosbench.runs.run import Run
 
 
-def aicg_table(run: Run) -> Table:
+def aicg_table(run: Run, title: str = "The best restart of each size") -> Table:
     """The best restart of each size."""
     rows = []
     for hidden, group in run.candidates.groupby("hidden"):
@@ -28,7 +28,7 @@ def aicg_table(run: Run) -> Table:
             ]
         )
     columns = ["hidden", "weights", "GDF", "AIC_g", "exponent", ""]
-    return Table("The best restart of each size", columns, rows, labels=0)
+    return Table(title, columns, rows, labels=0)
 
 
 def draw_aicg(axes: Axes, run: Run) -> None:

@@ -40,9 +40,11 @@ def draw_curves(
         shown = {name: curves[key][:steps] for name, curves in models.items()}
         axes.set(xlabel=lead_label(metrics), ylabel=_LABELS[key], xlim=(0, time[-1]))
         ceiling = _ceiling(list(shown.values()))
-        for rank, (name, curve) in enumerate(shown.items()):
+        for rank, (curve, line) in enumerate(
+            zip(shown.values(), style.lines(list(shown)), strict=True)
+        ):
             # A curve that diverges leaves by the top of the panel.
-            axes.plot(time, np.minimum(curve, 100 * ceiling), zorder=50 - rank, **style.line(name))
+            axes.plot(time, np.minimum(curve, 100 * ceiling), zorder=50 - rank, **line)
         if key == "acc":
             axes.axhline(USEFUL_ACC, **style.GUIDE)
             axes.set_ylim(-0.3, 1.05)
@@ -50,7 +52,7 @@ def draw_curves(
             axes.set_ylim(0, ceiling)
         else:
             axes.axhline(protocol["threshold"], **style.GUIDE)
-            lowest = min(protocol["threshold"], *(np.min(curve) for curve in shown.values()))
+            lowest = min(protocol["threshold"], *(np.nanmin(curve) for curve in shown.values()))
             axes.set_yscale("log")
             axes.set_ylim(max(lowest / 1.5, 1e-16), 1.5 * max(ceiling, protocol["threshold"]))
             axes.yaxis.set_major_formatter("{x:g}")

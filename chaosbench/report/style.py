@@ -1,7 +1,7 @@
 """The one style of every figure. It never touches pyplot or the caller's backend."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,9 @@ _BASELINES: dict[str, tuple[str, Any]] = {
     "ar": ("#663333", (0, (5, 1))),
     "parrot": ("#EE3377", ":"),
 }
+_DASHES = [
+    (0, d) for d in ((4, 2), (1, 1), (5, 1, 1, 1), (8, 2), (1, 3), (4, 1, 1, 1, 1, 1), (2, 4))
+]
 TRUTH = "#222222"
 GUIDE: dict[str, Any] = {"color": "#666666", "linewidth": 0.8, "linestyle": (0, (2, 2))}
 FIELD = "RdBu_r"
@@ -64,14 +67,27 @@ def line(model: str) -> dict[str, Any]:
     return {"color": colour(model), "linestyle": dashes, "label": plain(model)}
 
 
+def lines(labels: Sequence[str]) -> list[dict[str, Any]]:
+    """For labels that each begin with a model's name. Lines of one model differ in their dashes."""
+    models, styles = [label.split()[0] for label in labels], []
+    for at, (label, model) in enumerate(zip(labels, models, strict=True)):
+        styles.append(line(model) | {"label": plain(label)})
+        if earlier := models[:at].count(model):
+            styles[-1]["linestyle"] = _DASHES[(earlier - 1) % len(_DASHES)]
+    return styles
+
+
 def plain(text: str) -> str:
     """A user's text, which matplotlib would read as mathematics between dollar signs."""
-    return text.replace("$", r"\$")
+    return ("\u200b" * text.startswith("_")) + text.replace("$", r"\$")  # a legend skips "_name"
 
 
 @contextmanager
-def figure(path: Path, width: float, height: float, title: str = "") -> Iterator[Figure]:
-    """A figure of this size in inches, saved to `path` at the end of the block."""
+def figure(
+    path: Path, width: float, height: float, title: str = "", formats: Sequence[str] = ()
+) -> Iterator[Figure]:
+    """A figure of this size in inches, saved at the end of the block: to `path`, and beside it
+    in any further `formats`."""
     with matplotlib.style.context(["default", _SETTINGS]):
         canvas = Figure((width, height), layout="constrained")
         if title:
@@ -79,6 +95,8 @@ def figure(path: Path, width: float, height: float, title: str = "") -> Iterator
         yield canvas
         path.parent.mkdir(parents=True, exist_ok=True)
         canvas.savefig(path)
+        for suffix in formats:
+            canvas.savefig(path.with_suffix(f".{suffix}"))
 
 
 def legend_below(canvas: Figure, source: Axes, columns: int = 6) -> None:

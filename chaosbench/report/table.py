@@ -1,9 +1,23 @@
 """A table of text, and how numbers are written in it."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from chaosbench.typedefs import Config
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "≥": r"$\geq$",
+        "–": "--",
+        "[": "{[}",
+        "\n": " ",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -16,11 +30,23 @@ class Table:
     labels: int = 1
 
     def markdown(self) -> str:
+        def escaped(text: str) -> str:
+            return re.sub(r"([\\|<>*\[\]&])", r"\\\1", " ".join(text.split()))
+
         rule = ["---" if at < self.labels else "---:" for at in range(len(self.columns))]
-        lines = [self.columns, rule, *self.rows]
-        return "".join(
-            f"| {' | '.join(c.replace('|', chr(92) + '|') for c in r)} |\n" for r in lines
+        rows = [f"| {' | '.join(map(escaped, row))} |" for row in (self.columns, rule, *self.rows)]
+        return "\n".join([escaped(self.title), ""] * bool(self.title) + rows) + "\n"
+
+    def latex(self) -> str:
+        """It needs the booktabs package."""
+        align = "l" * self.labels + "r" * (len(self.columns) - self.labels)
+        head, *body = (
+            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
+            for row in (self.columns, *self.rows)
         )
+        lines = [r"\begin{table}", rf"\caption{{{self.title.translate(_LATEX)}}}"]
+        lines += [rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule", *body]
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
 def number(value: float | None, at_least: bool = False) -> str:

@@ -1,10 +1,12 @@
 """Writes the files of a run directory."""
 
 import csv
+import io
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,6 @@ import numpy as np
 import safetensors.numpy
 import yaml
 
-from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Arrays, Config
 
 FORMAT = 1
@@ -22,28 +23,20 @@ MODEL = "model.safetensors"
 SAMPLES = "samples.safetensors"
 CANDIDATES = "aicg.csv"
 ERROR = "error.txt"
+LOG = "log.txt"
+TICKET = "job.json"
+STARTED = ".started"
+SWEEP = "sweep.json"
+
+# The same safe classes, ten times faster where PyYAML was built with libyaml.
+_SAFE_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+DUMPER: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
-def claim(directory: Path, config: Config) -> None:
-    """Make `directory` a run's own by creating its config.yaml. Only one claim can succeed."""
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        if any(directory.iterdir()):
-            held = "another run" if (directory / CONFIG).exists() else "other files"
-            raise ChaosbenchError(
-                f"{directory} already holds {held}.\nChoose another hydra.run.dir, or leave it out."
-            )
-        with (directory / CONFIG).open("x", encoding="utf-8") as file:
-            yaml.safe_dump(config, file, sort_keys=False, allow_unicode=True)
-    except OSError as error:
-        raise unwritable(directory, error) from None
-
-
-def unwritable(directory: Path, error: OSError) -> ChaosbenchError:
-    return ChaosbenchError(
-        f"cannot write to {directory}: {error.strerror or error}.\n"
-        "Choose a directory that you can write to, on a disk with free space."
-    )
+def read_config(directory: Path) -> Config:
+    # Not OmegaConf: it would expand ${oc.env:...} in a run that someone else sent.
+    config: Config = yaml.load((directory / CONFIG).read_bytes(), _SAFE_LOADER)
+    return config
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -60,16 +53,21 @@ def write_json(path: Path, content: Config) -> None:
     write_atomically(path, (json.dumps(content, indent=2, allow_nan=False) + "\n").encode())
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_cell(row.get(column, "")) for column in columns] for row in rows)
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(spreadsheet_text, columns))
+    writer.writerows([_cell(row.get(column, "")) for column in columns] for row in rows)
+    write_atomically(path, text.getvalue().encode())
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:
     contiguous = {key: np.array(value, order="C") for key, value in arrays.items()}
-    path.write_bytes(safetensors.numpy.save(contiguous))
+    write_atomically(path, safetensors.numpy.save(contiguous))
+
+
+def checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
 
 
 def strict(value: Any) -> Any:
@@ -86,6 +84,8 @@ def strict(value: Any) -> Any:
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return spreadsheet_text(value)
     return f"{value:.12g}" if isinstance(value, float) else value
 
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
-import yaml
 from numpy.typing import ArrayLike
 
 from chaosbench.assembly import build_model, build_physics, build_system
@@ -37,8 +36,7 @@ class Run:
 
     @cached_property
     def config(self) -> Config:
-        # Not OmegaConf: it would expand ${oc.env:...} in a run that someone else sent.
-        config: Config = self._read(files.CONFIG, lambda path: yaml.safe_load(path.read_bytes()))
+        config: Config = self._read(files.CONFIG, lambda path: files.read_config(path.parent))
         return config
 
     @cached_property
@@ -89,6 +87,12 @@ class Run:
             model = build_model(config, physics, horizon=1)
         self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
         return model
+
+    def verify(self) -> None:
+        """Raise ChaosbenchError if a file is missing, or differs from the one that was written."""
+        for name in self.metrics["files"]:
+            if self._read(name, files.checksum) != self.metrics["files"][name]:
+                raise _damaged(self.path, name, ValueError("it has changed"))
 
     def table(self, name: str) -> pd.DataFrame:
         import pandas as pd
@@ -154,7 +158,7 @@ def load(
     if not (directory / files.METRICS).is_file():
         started = (directory / files.CONFIG).is_file()
         raise ChaosbenchError(
-            f"the run in {directory} did not finish: it has no {files.METRICS}.\nRun it again."
+            f"the run in {directory} did not finish: it has no {files.METRICS}.\nRun its command again with hydra.run.dir set to it."
             if started
             else f"{directory} is not a run directory.\nGive the one that holds {files.METRICS}."
         )

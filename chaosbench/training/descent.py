@@ -11,6 +11,7 @@ import numpy as np
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.progress import track
+from chaosbench.training.checkpoint import Checkpoint
 from chaosbench.typedefs import Array, Count, Factor, Flags, Positive
 
 if TYPE_CHECKING:
@@ -84,20 +85,22 @@ class Descent(ABC):
         rates = self.lr * (self.gamma or self.final_lr ** (1 / epochs)) ** np.arange(epochs)
         untrained = _error(objective, examples[:256]).detach().cpu().numpy()
         errors = np.zeros((epochs, len(untrained)))
-        diverged = np.zeros(len(untrained), dtype=bool)
-        for epoch in track(range(epochs), "training"):
+        limit = _DIVERGED * np.maximum(untrained, 1)
+        identity = untrained.tobytes() + f"{self} {len(examples)}".encode()
+        checkpoint = Checkpoint(optimiser, rng, identity)
+        for epoch in track(range(checkpoint.restore(errors), epochs), "training"):
             for group in optimiser.param_groups:
                 group["lr"] = float(rates[epoch])
             errors[epoch] = self._epoch(objective, optimiser, objective.draw(rng))
-            diverged = ~(errors[epoch] <= _DIVERGED * np.maximum(untrained, 1))
-            if diverged.all():
+            if not (errors[epoch] <= limit).any():
                 raise ChaosbenchError(
                     f"training diverged in epoch {epoch + 1}: the loss went from "
                     f"{untrained[0]:.3g} to {errors[epoch, 0]:.3g}.\n"
                     f"Lower trainer.lr, which is {self.lr:g}."
                 )
+            checkpoint.save_if_due(errors[: epoch + 1])
         weights_finite = _error(objective, examples[:1]).isfinite().cpu().numpy()
-        return History(errors, rates, diverged | ~weights_finite)
+        return History(errors, rates, ~((errors[-1] <= limit) & weights_finite))
 
     def _epoch(
         self, objective: Objective, optimiser: torch.optim.Optimizer, examples: torch.Tensor

@@ -34,4 +34,4 @@ search:
     - {degree: 12, dimension: 32}
   trials: 50
   patience: 10
-  work: 4.5e+11
+  work: 3.5e+11

@@ -1,0 +1,91 @@
+"""report.html: one file that needs no network, for one run or for many."""
+
+import base64
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from chaosbench.errors import ChaosbenchError
+from chaosbench.report import summary
+from chaosbench.report.comparison import Comparison
+from chaosbench.report.run_figures import draw_run
+from chaosbench.report.selection import aicg_table
+from chaosbench.report.sweep_figures import draw_comparison
+from chaosbench.report.table import Table, median, number
+from chaosbench.runs import files
+from chaosbench.runs.run import Run
+
+PAGE = "report.html"
+_MOST_AICG_TABLES = 30
+
+
+def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> None:
+    """The page and the figures, which come as PNG and in any further `formats`."""
+    facts = run.metrics["fit"]
+    details = [summary.ranking(run)] if "ranking" in facts else []
+    details += [aicg_table(run)] if "gdf" in facts else []
+    _write(
+        folder,
+        title=f"{run.metrics['model']} on {run.metrics['system']}",
+        lines=[*summary.heading(run), *summary.findings(run), *summary.verdict(run)],
+        tables=[summary.against_baselines(run), *details],
+        figures=draw_run(run, folder / "figures", formats),
+        folded=[_run_table([run])],
+    )
+
+
+def write_summary(comparison: Comparison, folder: Path) -> None:
+    records = comparison.records()
+    columns = [*dict.fromkeys(key for record in records for key in record)] or ["system", "model"]
+    folder.mkdir(parents=True, exist_ok=True)
+    files.write_table(folder / "summary.csv", columns, records)
+
+
+def write_comparison(comparison: Comparison, folder: Path, formats: Sequence[str] = ()) -> None:
+    """The page, the figures and summary.csv."""
+    write_summary(comparison, folder)
+    runs, problems = comparison.runs, comparison.problem_table()
+    folded = [_run_table(runs)]
+    for run in [run for run in runs if "gdf" in run.metrics["fit"]][:_MOST_AICG_TABLES]:
+        with suppress(ChaosbenchError):
+            folded.append(aicg_table(run, f"AIC_g in {run.path.name}"))
+    _write(
+        folder,
+        title=f"chaosbench: {problems.title}",
+        lines=[
+            "Valid times are medians over the starts and the seeds, in each system's time units.",
+            "Each table holds the runs of one protocol. Click a heading to sort by it.",
+        ],
+        tables=comparison.tables() + [problems] * bool(problems.rows),
+        figures=draw_comparison(comparison, folder / "figures", formats),
+        folded=folded,
+    )
+
+
+def _run_table(runs: Sequence[Run]) -> Table:
+    rows = [
+        [
+            run.path.name,
+            run.metrics["command"],
+            median(run.metrics),
+            number(run.metrics["seconds"]["fit"]),
+        ]
+        for run in runs
+    ]
+    columns = ["directory", "command", "valid time", "fit (s)"]
+    return Table("The command that repeats each run", columns, rows, labels=2)
+
+
+def _write(folder: Path, figures: Sequence[Path], **content: Any) -> None:
+    images = {path.stem: base64.b64encode(path.read_bytes()).decode() for path in figures}
+    files.write_atomically(folder / PAGE, _template().render(images=images, **content).encode())
+
+
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    return jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")

@@ -1,0 +1,1 @@
+"""Grids of runs: planned here, and executed by Hydra's launchers."""

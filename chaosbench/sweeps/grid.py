@@ -1,0 +1,94 @@
+"""Checks a whole grid of runs, and gives each job its directory."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from chaosbench.config import Composer, UnknownKeyError, directory_of, own_overrides
+from chaosbench.errors import ChaosbenchError, UnsuitableError
+from chaosbench.experiment import Experiment
+from chaosbench.progress import track
+from chaosbench.runs import directory as run_directory
+from chaosbench.runs import files
+from chaosbench.sweeps.launch import launch
+from chaosbench.typedefs import Config
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    ticket: run_directory.Ticket
+    directory: Path
+
+
+class Sweep:
+    """Constructing it checks every job, but writes nothing.
+
+    Each of the `grids` is a further list of overrides, expanded with the common ones. A job's
+    directory is named by a digest of all that decides its result, so the same sweep directory
+    resumes a changed grid, and never takes one job's result for another's.
+    """
+
+    def __init__(
+        self,
+        overrides: Sequence[str],
+        grids: Sequence[Sequence[str]] = ((),),
+        config_dir: Path | None = None,
+    ) -> None:
+        self.composer = Composer(config_dir)
+        self.master = self.composer.compose(overrides, sweep=True)
+        self.directory = directory_of(self.master, "sweep")
+        self.master.hydra.sweep.dir = str(self.directory)
+        self.jobs: list[Job] = []
+        self.skipped: dict[str, str] = {}
+        preset = [
+            f"{key}={value}" for key, value in (self.master.hydra.sweeper.params or {}).items()
+        ]
+        self._plan(
+            [j for grid in grids for j in self.composer.expand([*preset, *grid, *overrides])]
+        )
+
+    def run(self) -> dict[Path, str]:
+        """Run the jobs that are not complete, and return the error of each that failed."""
+        pending = [job for job in self.jobs if not run_directory.is_complete(job.directory)]
+        if (self.directory / files.TICKET).exists():
+            raise ChaosbenchError(f"{self.directory} holds a run.\nChoose another hydra.sweep.dir.")
+        for job in pending:
+            run_directory.claim(job.directory, job.config, job.ticket)
+        files.write_json(self.directory / files.SWEEP, {"skipped": self.skipped})
+        return launch([job.directory for job in pending], self.master, self.composer.loader)
+
+    def _plan(self, grid: list[list[str]]) -> None:
+        existing = {path.name.rpartition("-")[2]: path for path in self.directory.glob("*-*")}
+        unknown: Counter[str] = Counter()
+        digests = set()
+        for overrides in track(grid, "checking"):
+            config = self._resolve(overrides, unknown, len(grid))
+            try:
+                ticket = Experiment(config).ticket(self.composer.command(overrides))
+            except UnsuitableError as error:
+                self.skipped[" ".join(own_overrides(overrides))] = str(error).splitlines()[0]
+                if len(self.skipped) == len(grid):
+                    raise
+                continue
+            if (digest := ticket.digest[:12]) not in digests:
+                digests.add(digest)
+                name = re.sub(r"[^A-Za-z0-9.=+-]+", "_", "_".join(overrides))[:100].strip("._-")
+                path = existing.get(digest, self.directory / f"{name or 'run'}-{digest}")
+                self.jobs.append(Job(config, ticket, path))
+
+    def _resolve(self, overrides: list[str], unknown: Counter[str], jobs: int) -> Config:
+        """A key that only some jobs have, such as trainer.epochs, is dropped from the others."""
+        while True:
+            try:
+                config = self.composer.resolve(self.composer.compose(overrides))
+                # One thread each, so that no result depends on what else is running.
+                return config | {"threads": config["threads"] or 1}
+            except UnknownKeyError as error:
+                key = error.override.partition("=")[0]
+                unknown[key] += 1
+                if unknown[key] == jobs:
+                    raise
+                overrides.remove(error.override)
