@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 SUFFIX := $(if $(QUICK),-quick)
 
-.PHONY: run test lint reproduce-paper1 reproduce-paper2
+.PHONY: run test lint reproduce-paper1 reproduce-paper2 leaderboard
 
 run: $(READY)
 	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
@@ -33,3 +33,6 @@ reproduce-paper1: $(READY)
 
 reproduce-paper2: $(READY)
 	$(BIN)/python benchmarks/paper2.py outputs/paper2$(SUFFIX) $(if $(QUICK),--quick)
+
+leaderboard: $(READY)
+	$(BIN)/python benchmarks/leaderboard.py outputs/leaderboard$(SUFFIX) $(if $(QUICK),--quick)

@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 from chaosbench.assembly import build_system
 from chaosbench.config import Composer
 from chaosbench.experiment import Experiment
 
+ROOT = Path(__file__).parents[1]
 COMPOSER = Composer()
 SMALL_TASK = ["evaluator.starts=4", "evaluator.horizon=12", "evaluator.baselines=[]"]
 SMALL_TASK += ["evaluator.climate=0"]

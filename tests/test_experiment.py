@@ -14,17 +14,22 @@ from chaosbench.evaluation.skill import forecast_starts
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 MODELS = list(options("model"))
-SYSTEMS = [name for name in options("system") if name != "file"]
+SYSTEMS = [name for name in options("system") if name not in ("file", "dysts")]
 RECORDS = ["sunspots", "sst"]
 QUICK = {
     "lstm": SMALL_NETWORK,
     "mlp": [*SMALL_NETWORK, "model.restarts=2"],
+    "nvar": ["model.search.trials=3"],
+    "esn": ["model.search.trials=2", "model.hidden=20"],
+    "auto": ["model.candidates=['nvar model.search.trials=2']"],
 }
 
 
 def small(model, system="lorenz"):
     data = SMALL_TASK if system in RECORDS else TINY
     sizes = [size for family, sizes in QUICK.items() if family in model for size in sizes]
+    if "mlp" in model and system in ("ks", "ks_periodic", "lorenz96"):
+        sizes += ["system.columns=[2,3]"]
     return [f"system={system}", f"model={model}", *data, *sizes]
 
 

@@ -4,9 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import SMALL_NETWORK, TINY
-
-ROOT = Path(__file__).parents[1]
+from support import ROOT, SMALL_NETWORK, TINY
 
 
 def pip(*arguments):

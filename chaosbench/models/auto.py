@@ -20,8 +20,8 @@ _REFIT_SHARE = 0.15  # of the budget
 class Auto(Forecaster):
     """Tries the `baselines` and then the `candidates`, in order, for `budget` seconds in all.
 
-    A candidate wins only with a validation loss that is lower, by the share `margin`, than every
-    baseline's. `make` builds a model from its name.
+    A candidate wins only with a validation loss that is lower than every baseline's, by more than
+    tuning on those n samples can gain by chance: the share `margin` / √n. `make` builds a model from its name.
     """
 
     baselines: list[str]
@@ -63,7 +63,9 @@ class Auto(Forecaster):
         scored = [row for row in ranking if row["loss"] is not None]
         if not scored:
             raise ChaosbenchError("no candidate could be fitted.\nAdd one to model.baselines.")
-        handicap = dict.fromkeys(self.candidates, 1 + self.margin)
+        handicap = dict.fromkeys(
+            self.candidates, 1 + self.margin / (len(train) - len(validation.fit)) ** 0.5
+        )
         best = min(scored, key=lambda row: row["loss"] * handicap.get(row["model"], 1))
         best["outcome"], self.winner = "chosen", models[best["model"]]
         record = self.winner.fit(train) or FitRecord()

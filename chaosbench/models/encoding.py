@@ -10,10 +10,12 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.models.embedding import Embedding
 from chaosbench.physics import Physics
 from chaosbench.series import Scaler, windows
-from chaosbench.training.ridge import BLOCK
+from chaosbench.training.ridge import BLOCK, LeastSquares
 from chaosbench.typedefs import Array, Arrays
 
 Label = Literal["state", "increment", "correction", "auto"]
+
+_PROBES = 2000
 
 
 class Encoded(NamedTuple):
@@ -31,7 +33,7 @@ class Encoding:
 
     The input is a delay vector and, with `physics`, its forecast (Lei et al. 2020, Eq. 17 and 31).
     The label is the next `state`, its `increment`, or the `correction` that the physics needs.
-    `auto` takes whichever of them varies least, and so ignores physics that is useless.
+    `auto` takes whichever of them varies least.
     """
 
     embedding: Embedding
@@ -57,7 +59,8 @@ class Encoding:
                         "Mend it, or use a model without physics."
                     )
         if self.label == "auto":
-            self.label = _steadiest(past[:, -1], predicted, following)
+            sizes = _label_sizes(past[:, -1], predicted, following)
+            self.label = min(sizes, key=sizes.__getitem__)
         examples = Examples(self, past, predicted, following)
         self.input_scaler = Scaler.over(
             self._features(past[block], examples.predicted_at(block)) for block in blocks
@@ -138,16 +141,36 @@ class Examples:
             yield self[at : at + BLOCK * stride : stride]
 
 
-def _steadiest(latest: Array, predicted: Array | None, following: Array) -> Label:
+def _label_sizes(latest: Array, predicted: Array | None, following: Array) -> dict[Label, float]:
     scaler = Scaler.fit(following)
     origins: dict[Label, Array | float | None] = {
         "state": 0.0,
         "increment": latest,
         "correction": predicted,
     }
-    sizes = {
+    return {
         label: scaler.scale(following - origin).var(axis=0).sum()
         for label, origin in origins.items()
         if origin is not None
     }
-    return min(sizes, key=sizes.__getitem__)
+
+
+def is_useless(physics: Physics, values: Array) -> bool:
+    """Whether `physics` forecasts `values` [time, dim] worse than the last sample or the mean does,
+    and adds little to a linear model either."""
+    stride = len(values) // _PROBES + 1
+    past, following = (
+        windows(values[:-1], physics.memory)[::stride],
+        values[physics.memory :: stride],
+    )
+    with np.errstate(all="ignore"):
+        predicted = physics.step(past)
+        sizes = _label_sizes(past[:, -1], predicted, following)
+    if not 1.2 * min(sizes["state"], sizes["increment"]) < sizes["correction"] < np.inf:
+        return False
+    own, labels = past.reshape(len(past), -1), Scaler.fit(following).scale(following)
+    errors = []
+    for features in (own, np.hstack([own, predicted])):
+        problem = LeastSquares.of(Scaler.fit(features).scale(features), labels)
+        errors.append(problem.error(problem.solve(1e-10)))
+    return errors[1] > errors[0] / 2

@@ -41,10 +41,10 @@ class ESN(Readout):
         self.warmup = max(1, min(self.warmup, len(train) // 10))
         super().check(train)
 
-    def settle(self, train: Series) -> None:
+    def choose_settings(self, train: Series) -> None:
         if self.unsettled:
             self.hidden = max(2, min(self.hidden, len(train) // 5))
-        super().settle(train)
+        super().choose_settings(train)
 
     def stand_in(self) -> Self:
         return replace(self, hidden=min(self.hidden, self.trial_hidden))

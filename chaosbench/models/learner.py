@@ -10,7 +10,7 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.models.base import FitRecord, Step, Stepper
 from chaosbench.models.embedding import Embedding, candidates, papers_choice, proposal
-from chaosbench.models.encoding import Encoded, Encoding, Examples, Label
+from chaosbench.models.encoding import Encoded, Encoding, Examples, Label, is_useless
 from chaosbench.models.validation import Validation, fitted_length
 from chaosbench.physics import Physics
 from chaosbench.progress import reporting, should_settle, track
@@ -87,6 +87,11 @@ class Learner(Stepper):
             )
 
     def settle(self, train: Series) -> None:
+        if self.physics and is_useless(self.physics, train.values):
+            self.physics, self.reasons["physics_ignored"] = None, True
+        self.choose_settings(train)
+
+    def choose_settings(self, train: Series) -> None:
         if not (self.dimension and self.delay):
             vars(self).update(asdict(self.choose_embedding(train)))
 
@@ -144,9 +149,12 @@ class Learner(Stepper):
         return step
 
     def state(self) -> Arrays:
-        return super().state() | prefixed("encoding.", self.encoding.state())
+        hybrid = {"hybrid": np.array(self.physics is not None)}
+        return super().state() | prefixed("encoding.", self.encoding.state() | hybrid)
 
     def restore(self, state: Arrays) -> None:
+        if not state["encoding.hybrid"]:
+            self.physics = self.encoding.physics = None
         self.encoding.restore(part(state, "encoding."))
         super().restore({key: value for key, value in state.items() if "." not in key})
 

@@ -109,7 +109,7 @@ class LSTM(Learner):
 
     def _learn_remainder(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
         remainder = labels - inputs @ LeastSquares.of(inputs, labels).solve(self.linear_ridge)
-        self.projection = self.input_scale * _principal_axes(inputs, self.whitening)
+        self.projection = self.input_scale * _principal_axes(inputs, self.whitening).copy("C")
         projected = inputs @ self.projection
         scaled = remainder / (remainder.std() or 1.0)
         record = self._train(projected, scaled, rng, direct=0, scored=self.sequence - self.burn_in)

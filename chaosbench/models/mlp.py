@@ -176,6 +176,8 @@ class MLP(Learner):
             row = aicg.exact(network.jacobian(weights, inputs), rss, ridge)
             return Candidate(network, weights, row, log)
 
+        import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
+
         workers = ThreadPoolExecutor(min(self.threads or cores(), 8))
         try:
             with threadpool_limits(1, "blas"):

@@ -83,12 +83,12 @@ class NVAR(Readout):
             *(p.count for p in library),
         )
 
-    def settle(self, train: Series) -> None:
+    def choose_settings(self, train: Series) -> None:
         if self.model_error is None:
             self.model_error = 0.0
             if level := filtering.noise_level(train.values):
                 self._choose_filter(train, level)
-        super().settle(self._denoised(train) if self.unsettled else train)
+        super().choose_settings(self._denoised(train) if self.unsettled else train)
 
     def fit(self, train: Series) -> FitRecord:
         self.settle(train)
@@ -171,7 +171,7 @@ class NVAR(Readout):
             )
             axes = np.linalg.svd(np.linalg.qr(centred.T, mode="r"))[2][:count]
             extents = np.abs(axes @ centred).max(axis=1, keepdims=True)
-            self.components = axes / np.maximum(extents, 1e-9 * extents.max())
+            self.components = axes.copy("C") / np.maximum(extents, 1e-9 * extents.max())
 
     def _terms(self, encoded: Encoded) -> Array:
         *_, terms = self._cascade(encoded)
@@ -244,7 +244,7 @@ class NVAR(Readout):
                 outcomes.append((validation.losses(model)[0], model.model_error, model))
         _, error, best = min(outcomes, key=lambda outcome: outcome[0])
         vars(self).update(best.reasons.get("chosen", {}), ridge=best.ridge, model_error=error)
-        self.reasons = best.reasons | {"model_error": error}
+        self.reasons |= best.reasons | {"model_error": error}
 
 
 _polynomial = lru_cache(maxsize=16)(Polynomial)

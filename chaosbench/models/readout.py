@@ -16,7 +16,7 @@ from chaosbench.models.search import Search
 from chaosbench.models.validation import Validation, fitted_length
 from chaosbench.progress import reporting
 from chaosbench.series import Series
-from chaosbench.training.ridge import BLOCK, LeastSquares, Ridge
+from chaosbench.training.ridge import BLOCK, LeastSquares, Ridge, threads_for_qr
 from chaosbench.typedefs import Array, Config
 
 _TRIAL_STEPS = 250
@@ -79,10 +79,11 @@ class Readout(Learner):
             "Lower model.hidden, model.degree or model.dimension, or choose system.columns.",
         )
 
-    def settle(self, train: Series) -> None:
+    @threads_for_qr()
+    def choose_settings(self, train: Series) -> None:
         if self.free:
             self.adopt(self.explore(train))
-        super().settle(train)
+        super().choose_settings(train)
         if self.ridge is None:
             validation = Validation(train, min(self.horizon, _RIDGE_STEPS), floor=self.error_floor)
             self.ridge = self.reasons["ridge"] = self.best_ridge(
@@ -136,6 +137,7 @@ class Readout(Learner):
         self.weights = self.weights[best][None]
         return float(losses[best]), ridges[best]
 
+    @threads_for_qr()
     def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
         problem = LeastSquares(self.features(examples, rng, 1))
         self.weights = problem.solve(self.ridge or 0.0)[None]

@@ -103,6 +103,8 @@ def findings(run: Run) -> list[str]:
             f"{', in block means' * embedding['averaged']} "
             f"(mutual information: {delay}; Cao: {dimension})."
         )
+    if facts.get("physics_ignored"):
+        lines.append("The physics was left out: it forecasts worse than none, and adds little.")
     if chosen := facts.get("chosen"):
         settings = chosen | {key: facts[key] for key in ("ridge", "model_error") if key in facts}
         lines.append(f"Chose {', '.join(f'{key} {value}' for key, value in settings.items())}.")

@@ -34,7 +34,11 @@ def flows() -> dict[str, Any]:
     for name, kind in vars(dysts.flows).items():
         if isinstance(kind, type) and issubclass(kind, DynSys) and kind is not DynSys:
             flow = kind()
-            if not (flow.nonautonomous or flow.delay or len(flow.unbounded_indices)):
+            if flow.nonautonomous or flow.delay or len(flow.unbounded_indices):
+                continue
+            if np.array_equal(
+                flow.rhs(flow.ic, 0.0), flow.rhs(flow.ic, 0.37)
+            ):  # the flag can be wrong
                 found[name] = flow
     return found
 

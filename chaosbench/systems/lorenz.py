@@ -13,7 +13,7 @@ from chaosbench.typedefs import Array, Positive
 class Lorenz(Simulated):
     """dx/dt = sigma (y - x), dy/dt = x (r - z) - y, dz/dt = x y - b z.
 
-    In the wrong form x y is x².
+    In the wrong form the y in x y levels off.
     """
 
     sigma: Positive
@@ -28,11 +28,8 @@ class Lorenz(Simulated):
         return np.array([[2.4151, 3.6936, 15.1426]])
 
     def rate(self, x: Array, y: Array, z: Array) -> tuple[Array, Array, Array]:
-        return (
-            self.sigma * (y - x),
-            x * (self.r - z) - y,
-            x * (x if self.wrong_form else y) - self.b * z,
-        )
+        product = x * (40 * np.tanh(y / 40) if self.wrong_form else y)
+        return self.sigma * (y - x), x * (self.r - z) - y, product - self.b * z
 
     def step(self, history: Array) -> Array:
         return runge_kutta4(self.rate, history[:, -1], self.dt, substeps(self.dt, self.max_step))

@@ -1,15 +1,23 @@
 """Closed-form least squares with a ridge penalty."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Self
 
 import numpy as np
 from annotated_types import MinLen
+from threadpoolctl import ThreadpoolController
 
+from chaosbench.progress import setting
 from chaosbench.typedefs import Array, NonNegative
 
 BLOCK = 2048  # rows at a time
+_WIDE = 600  # columns
+
+_qr_threads: ContextVar[int | None] = ContextVar("qr_threads", default=None)
 
 
 @dataclass(frozen=True)
@@ -29,13 +37,27 @@ class LeastSquares:
 
     def __init__(self, blocks: Iterable[tuple[Array, Array]]) -> None:
         self.rows, self.factor = 0, np.zeros((0, 0))
+        waiting: list[tuple[Array, Array]] = []
         for features, labels in blocks:
-            self.width, columns = features.shape[1], features.shape[1] + labels.shape[1]
-            block = np.empty((len(features), columns), order="F")
-            block[:, : self.width], block[:, self.width :] = features, labels
-            before = self.factor if self.rows else np.zeros((columns, columns), order="F")
-            self.factor = _stacked(before, block, triangular=False)
-            self.rows += len(features)
+            self.width = features.shape[1]
+            waiting.append((features, labels))
+            # Tall batches, since merging their factors costs the cube of the width each time.
+            if sum(len(block) for block, _ in waiting) >= 3 * self.width:
+                self._absorb(waiting)
+        if waiting:
+            self._absorb(waiting)
+
+    def _absorb(self, waiting: list[tuple[Array, Array]]) -> None:
+        rows, columns = sum(len(block) for block, _ in waiting), self.width + waiting[0][1].shape[1]
+        batch, at = np.zeros((max(rows, columns), columns), order="F"), 0
+        while waiting:
+            features, labels = waiting.pop(0)
+            batch[at : at + len(labels), : self.width] = features
+            batch[at : at + len(labels), self.width :] = labels
+            at += len(labels)
+        factor = np.tril(_factorise(batch)[:columns].T).T
+        self.factor = _factorise(self.factor, factor) if self.rows else factor
+        self.rows += rows
 
     @classmethod
     def of(cls, features: Array, labels: Array) -> Self:
@@ -49,8 +71,11 @@ class LeastSquares:
         width, penalty = self.width, np.zeros_like(self.factor, order="F")
         # The floor is the rounding error of standardised features, and makes any problem regular.
         penalty[range(width), range(width)] = np.sqrt(self.rows * max(ridge, 1e-28))
-        factor = _stacked(self.factor.copy("F"), penalty, triangular=True)
-        return solve_triangular(factor[:width, :width], factor[:width, width:], check_finite=False)
+        factor = _factorise(self.factor.copy("F"), penalty)
+        weights = solve_triangular(
+            factor[:width, :width], factor[:width, width:], check_finite=False
+        )
+        return np.ascontiguousarray(weights)  # as it will be when loaded, for the same rounding
 
     def error(self, weights: Array) -> float:
         """The mean squared norm of the residual."""
@@ -58,9 +83,32 @@ class LeastSquares:
         return float(np.square(residual).sum() / self.rows)
 
 
-def _stacked(factor: Array, rows: Array, triangular: bool) -> Array:
-    """The R of `factor` with `rows` below it. Both are overwritten."""
-    from scipy.linalg.lapack import dtpqrt  # slow to import
+@contextmanager
+def threads_for_qr() -> Iterator[None]:
+    """Inside the block only wide factorisations use several threads.
 
-    panel = min(32 if len(factor) < 1000 else 96, len(factor))
-    return dtpqrt(len(rows) * triangular, panel, factor, rows, overwrite_a=1, overwrite_b=1)[0]
+    NumPy and SciPy each bring a BLAS, and the idle threads of one spin on the cores that the other
+    needs: in turn, two threads each were slower than one.
+    """
+    allowed = _qr_threads.get() or min((pool["num_threads"] for pool in _blas().info()), default=1)
+    with setting(_qr_threads, allowed), _blas().limit(limits=1):
+        yield
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads its BLAS)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _factorise(matrix: Array, below: Array | None = None) -> Array:
+    """The QR of a `matrix`, or of a triangular one with another `below` it. Both are overwritten."""
+    from scipy.linalg import lapack  # slow to import
+
+    size = matrix.shape[1]
+    panel = min(64 if size > _WIDE else 32, size)
+    with _blas().limit(limits=_qr_threads.get() if size > _WIDE else 1):
+        if below is None:
+            return lapack.dgeqrt(panel, matrix, overwrite_a=1)[0]
+        return lapack.dtpqrt(size, panel, matrix, below, overwrite_a=1, overwrite_b=1)[0]

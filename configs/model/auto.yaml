@@ -1,7 +1,7 @@
 # Tries the models that suit the series on validation data, and keeps the best.
 _target_: chaosbench.models.auto.Auto
 budget: 130.0 # seconds
-margin: 0.03
+margin: 1.5
 baselines: [climatology, persistence, ar, parrot, physics, hybrid_linear]
 # Each is a model's name, then any overrides of its model and trainer. The likeliest come first.
 candidates:

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from matplotlib.image import imread
-from support import TINY, cli, command
+from support import SMALL_DATA, TINY, cli, command
 
 import chaosbench
 
@@ -34,7 +34,7 @@ def test_the_config_can_be_shown_without_running():
 
 
 def test_two_runs_started_together_each_get_a_summary_and_figures():
-    arguments = command("run", "system=ks", "model=physics", *TINY[:2], *TINY[3:])
+    arguments = command("run", "system=ks", "model=physics", *SMALL_DATA)
     processes = [subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) for _ in range(2)]
     for process in processes:
         assert "baseline" in process.communicate()[0]

@@ -57,7 +57,7 @@ def test_the_spread_is_about_the_training_mean():
 
 
 def evaluator(**changes):
-    settings = {"starts": 10, "horizon": 5, "usual_horizon": 5, "threshold": 0.4}
+    settings = {"starts": 10, "horizon": 5, "usual_horizon": 5, "threshold": 0.4, "climate": 0}
     return Evaluator(**settings | {"normalisation": "variable", "validation": 0.0} | changes)
 
 

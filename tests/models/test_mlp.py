@@ -57,7 +57,9 @@ def test_sgd_on_aicg_is_plain_torch_sgd_on_the_log_error():
         "trainer.batch=2000",
         "trainer.gamma=1",
     )
-    inputs, labels = map(torch.tensor, model.encoding.fit(task.train.values, task.train.values))
+    inputs, labels = map(
+        torch.tensor, model.encoding.fit(task.train.values, task.train.values).arrays()
+    )
     network = Perceptron((2, 4, 1))
     weights = torch.tensor(network.initial(np.random.default_rng([0, 4, 0])), requires_grad=True)
     optimiser = torch.optim.SGD([weights], 0.01, momentum=0.9, weight_decay=5e-4)

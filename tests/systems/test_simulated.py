@@ -5,7 +5,7 @@ from support import system
 
 from chaosbench.series import windows
 
-SIMULATED = ["mg", "ks", "henon", "lorenz"]
+SIMULATED = ["mg", "ks", "henon", "lorenz", "ks_periodic", "lorenz96"]
 
 
 def order(errors):
@@ -71,6 +71,19 @@ def test_mackey_glass_converges_to_scipy_at_second_order():
     assert order(errors) == pytest.approx(2, abs=0.1)
 
 
+def test_lorenz96_and_periodic_ks_agree_with_scipy():
+    k = 2 * np.pi * np.fft.rfftfreq(64, 35 / 64)
+    rates = {
+        "lorenz96": lambda _, x: (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8,
+        "ks_periodic": lambda _, u: np.fft.irfft(
+            (k**2 - k**4) * np.fft.rfft(u) - 0.5j * k * np.fft.rfft(u**2)
+        ),
+    }
+    for name, rate in rates.items():
+        series = system(name).simulate(2)
+        assert series.values[1] == pytest.approx(exact(rate, series.values[0], series.dt), abs=5e-4)
+
+
 def test_henon_starts_where_the_paper_does():
     first = 1 - 1.4 * 0.3032**2 + 0.3 * 1.005
     expected = [first, 1 - 1.4 * first**2 - 0.3 * 0.3032]
@@ -78,7 +91,15 @@ def test_henon_starts_where_the_paper_does():
 
 
 @pytest.mark.parametrize(
-    ("name", "published"), [("mg", 0.075), ("ks", 0.058), ("henon", 0.419), ("lorenz", 0.906)]
+    ("name", "published"),
+    [
+        ("mg", 0.075),
+        ("ks", 0.058),
+        ("henon", 0.419),
+        ("lorenz", 0.906),
+        ("ks_periodic", 0.075),
+        ("lorenz96", 1.66),
+    ],
 )
 def test_the_measured_exponent_is_the_published_one(name, published):
     source = system(name)
@@ -103,13 +124,14 @@ def test_the_attractors_have_the_published_size():
 def test_physics_is_the_truth_only_without_its_error(name):
     values = system(name).simulate(200).values
 
-    def error(epsilon):
-        physics = system(name, f"system.epsilon={epsilon}").physics()
+    def error(epsilon, kind="parameter"):
+        physics = system(name, f"system.epsilon={epsilon}", f"system.error={kind}").physics()
         stepped = physics.step(windows(values[:-1], physics.memory))
         return np.abs(stepped - values[physics.memory :]).max()
 
     assert error(0) < 1e-12
     assert error(0.05) > 1e-3
+    assert 1e-3 < error(0, "structural") < 0.5
 
 
 def test_the_papers_mackey_glass_physics_is_an_euler_increment():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 
-from chaosbench.training.ridge import Ridge
+from chaosbench.training.ridge import LeastSquares
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -12,10 +12,10 @@ def test_it_solves_the_penalised_problem_as_scipy_does(seed):
     features, labels = rng.normal(size=(rows, width)), rng.normal(size=(rows, 2))
     stacked = np.vstack([features, np.sqrt(rows * ridge) * np.eye(width)])
     expected = scipy.linalg.lstsq(stacked, np.vstack([labels, np.zeros((width, 2))]))[0]
-    assert Ridge(ridge).solve(features, labels) == pytest.approx(expected)
+    assert LeastSquares.of(features, labels).solve(ridge) == pytest.approx(expected)
 
 
 def test_it_keeps_digits_that_the_normal_equations_lose():
     features = np.vander(np.linspace(0, 1, 500), 13)  # condition number 7e8
-    weights = Ridge(0).solve(features, features.sum(axis=1, keepdims=True))
+    weights = LeastSquares.of(features, features.sum(axis=1, keepdims=True)).solve(0)
     assert weights == pytest.approx(np.ones((13, 1)), abs=1e-5)

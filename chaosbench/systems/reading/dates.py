@@ -1,6 +1,7 @@
 """Dates as people write them."""
 
 import re
+import warnings
 from datetime import datetime
 
 import numpy as np
@@ -94,8 +95,13 @@ def _roughly_even(stamps: Array) -> bool:
 
 def _iso(table: Table, column: pd.Series) -> Array:
     try:
-        return _naive(table, pd.to_datetime(column, format="ISO8601", errors="coerce", cache=False))
-    except ValueError:  # the offset from UTC changes, as it does with daylight saving
+        with warnings.catch_warnings(action="error", category=FutureWarning):  # pandas 2 only warns
+            times = pd.to_datetime(column, format="ISO8601", errors="coerce", cache=False)
+        return _naive(table, times)
+    except (
+        ValueError,
+        FutureWarning,
+    ):  # the offset from UTC changes, as it does with daylight saving
         if column.str[11:19].nunique() == 1:
             return _iso(table, column.str[:10])
         table.notes.append("converted the times to UTC")

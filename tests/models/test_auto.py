@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from support import SMALL_TASK
+
+import chaosbench
+from chaosbench.models.esn import ESN
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+
+def outcomes(run):
+    return {row["model"]: row["outcome"] for row in run.metrics["fit"]["ranking"]}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_picks_a_baseline_on_white_noise(seed):
+    noise = np.random.default_rng(seed).normal(size=1000)
+    run = chaosbench.run(
+        "model=auto", "model.candidates=[nvar,esn]", "evaluator.horizon=20", data=noise
+    )
+    assert run.metrics["fit"]["winner"] in ("climatology", "ar")
+
+
+def test_a_failed_candidate_is_shown_and_the_rest_go_on(monkeypatch):
+    monkeypatch.setattr(ESN, "features", lambda *_: 1 / 0)
+    run = chaosbench.run(
+        "system=henon",
+        "model=auto",
+        "model.candidates=[esn,nvar]",
+        "model.baselines=[ar]",
+        *SMALL_TASK,
+    )
+    assert outcomes(run) == {"nvar": "chosen", "ar": "tried", "esn": "failed: division by zero"}
+    history = chaosbench.simulate("henon").values
+    assert (chaosbench.load(run.path).forecast(history, 5) == run.forecast(history, 5)).all()
+
+
+def test_candidates_past_the_budget_are_left_out():
+    run = chaosbench.run("system=sst", "model=auto", "model.budget=1e-6", *SMALL_TASK)
+    assert outcomes(run)["lstm"] == outcomes(run)["nvar"] == "out of time"
+    assert "hybrid_nvar" not in outcomes(run)
+    assert outcomes(run)[run.metrics["fit"]["winner"]] == "chosen"
