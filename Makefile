@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 SUFFIX := $(if $(QUICK),-quick)
 
-.PHONY: run test lint reproduce-paper1 reproduce-paper2 leaderboard
+.PHONY: run test test-slurm lint reproduce-paper1 reproduce-paper2 leaderboard
 
 run: $(READY)
 	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
@@ -12,10 +12,14 @@ run: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q
 
+test-slurm: $(READY)
+	tests/slurm/cluster.sh $(BIN)/pytest -q tests/slurm
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else \

@@ -7,9 +7,8 @@ from functools import partial
 
 import numpy as np
 import torch
+from jobs import experiment
 
-from chaosbench.config import Composer
-from chaosbench.experiment import Experiment
 from chaosbench.models.mlp import MLP
 from chaosbench.models.perceptron import Perceptron
 from chaosbench.models.perceptron_pool import PaddedPool, Rows
@@ -20,9 +19,9 @@ EPOCHS, BATCH = 20, 128
 WIDTHS = [width for width in range(11, 31) for _ in range(10)]
 
 
-def ours(inputs: Array, labels: Array, trainer: Descent, device: str = "cpu") -> None:
+def ours(inputs: Array, labels: Array, trainer: Descent) -> None:
     rng, networks = np.random.default_rng(0), [Perceptron((inputs.shape[1], w, 1)) for w in WIDTHS]
-    pool = PaddedPool(networks, [network.initial(rng) for network in networks]).to(device)
+    pool = PaddedPool(networks, [network.initial(rng) for network in networks])
     trainer.train(Rows(pool, inputs, labels), rng)
 
 
@@ -52,10 +51,9 @@ def scikit_learn(inputs: Array, labels: Array) -> None:
 
 
 def contenders() -> dict[str, Callable[[], None]]:
-    composer = Composer()
     settings = ["system=lorenz_x", "model=mlp_pool", "model.dimension=4", "model.delay=1"]
     settings += [f"trainer.epochs={EPOCHS}", f"trainer.batch={BATCH}"]
-    job = Experiment(composer.resolve(composer.compose(settings)))
+    job = experiment(*settings)
     assert isinstance(job.model, MLP)
     assert isinstance(job.model.trainer, Descent)
     data = job.model.encoding.fit(job.task.train.values, job.task.train.values).arrays()

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from chaosbench.assembly import build_system
@@ -42,3 +43,27 @@ def command(*arguments):
 
 def cli(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, **options)
+
+
+FRAGILE = [
+    "--config-dir",
+    ROOT / "tests/sweeps/fragile",
+    "system=henon",
+    "model=fragile",
+    *SMALL_TASK,
+]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+def finished(folder):
+    """When each complete run below `folder` was written."""
+    return {
+        path.parent.name: path.stat().st_mtime_ns for path in Path(folder).rglob("metrics.json")
+    }

@@ -1,10 +1,9 @@
 """Skill against lead time, and the spread of valid times, for several models on one task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogFormatter
 
 from chaosbench.evaluation.skill import USEFUL_ACC
 from chaosbench.report import style
@@ -13,6 +12,7 @@ from chaosbench.typedefs import Array, Config
 
 Curves = Mapping[str, Array]
 
+_EXPLODED = 4
 _LABELS = {"normalised_error": "mean normalised error", "rmse": "RMSE", "acc": "ACC"}
 
 
@@ -39,7 +39,12 @@ def draw_curves(
     for key, axes in panels.items():
         shown = {name: curves[key][:steps] for name, curves in models.items()}
         axes.set(xlabel=lead_label(metrics), ylabel=_LABELS[key], xlim=(0, time[-1]))
-        ceiling = _ceiling(list(shown.values()))
+        # Room for errors that saturate, and none for those that explode.
+        tame = (
+            curves[key][:steps][curves["normalised_error"][:steps] < _EXPLODED]
+            for curves in models.values()
+        )
+        ceiling = 1.05 * max(curve.max(initial=0) for curve in tame) or 1.0
         for rank, (curve, line) in enumerate(
             zip(shown.values(), style.lines(list(shown)), strict=True)
         ):
@@ -56,7 +61,8 @@ def draw_curves(
             axes.set_yscale("log")
             axes.set_ylim(max(lowest / 1.5, 1e-16), 1.5 * max(ceiling, protocol["threshold"]))
             axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+            narrow = axes.get_ylim()[1] < 12 * axes.get_ylim()[0]
+            axes.yaxis.set_minor_formatter("{x:g}" if narrow else "")
 
 
 def draw_valid_times(axes: Axes, models: Mapping[str, Curves], metrics: Config) -> None:
@@ -77,11 +83,3 @@ def draw_valid_times(axes: Axes, models: Mapping[str, Curves], metrics: Config) 
     axes.set_yticks(range(len(models)), [style.plain(name) for name in models])
     axes.set(xlim=(0, 1.03 * longest), ylim=(len(models) - 0.5, -0.5))
     axes.set_xlabel(lead_label(metrics).replace("lead", "valid") + ", with median and quartiles")
-
-
-def _ceiling(curves: Sequence[Array]) -> float:
-    """Room for errors that saturate, and none for those that explode."""
-    peaks = np.array([np.max(curve, where=np.isfinite(curve), initial=0) for curve in curves])
-    positive = peaks[peaks > 0]
-    usual = np.quantile(positive, 0.5, method="lower") if len(positive) else 1.0
-    return 1.05 * float(np.max(positive, where=positive <= 3 * usual, initial=usual))

@@ -33,7 +33,7 @@ _BASELINES: dict[str, tuple[str, Any]] = {
     "parrot": ("#EE3377", ":"),
 }
 _DASHES = [
-    (0, d) for d in ((4, 2), (1, 1), (5, 1, 1, 1), (8, 2), (1, 3), (4, 1, 1, 1, 1, 1), (2, 4))
+    (0, d) for d in ((), (4, 2), (1, 1), (5, 1, 1, 1), (8, 2), (1, 3), (4, 1, 1, 1, 1, 1), (2, 4))
 ]
 TRUTH = "#222222"
 GUIDE: dict[str, Any] = {"color": "#666666", "linewidth": 0.8, "linestyle": (0, (2, 2))}
@@ -72,8 +72,8 @@ def lines(labels: Sequence[str]) -> list[dict[str, Any]]:
     models, styles = [label.split()[0] for label in labels], []
     for at, (label, model) in enumerate(zip(labels, models, strict=True)):
         styles.append(line(model) | {"label": plain(label)})
-        if earlier := models[:at].count(model):
-            styles[-1]["linestyle"] = _DASHES[(earlier - 1) % len(_DASHES)]
+        if models.count(model) > 1:
+            styles[-1]["linestyle"] = _DASHES[models[:at].count(model) % len(_DASHES)]
     return styles
 
 
@@ -100,5 +100,7 @@ def figure(
 
 
 def legend_below(canvas: Figure, source: Axes, columns: int = 6) -> None:
+    """In up to `columns`, as many as the labels leave room for."""
     handles, labels = source.get_legend_handles_labels()
-    canvas.legend(handles, labels, loc="outside lower center", ncols=min(columns, len(labels)))
+    room = int(canvas.get_figwidth() / (0.07 * max(map(len, labels)) + 0.7))
+    canvas.legend(handles, labels, loc="outside lower center", ncols=max(1, min(columns, room)))

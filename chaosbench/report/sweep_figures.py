@@ -30,6 +30,7 @@ def draw_comparison(comparison: Comparison, folder: Path, formats: Sequence[str]
     for group in comparison.groups:
         systems[group[0].metrics["system"]] += group
     sweeps = [(system, key) for system, entries in systems.items() for key in _swept(entries)]
+    sweeps = [(s, key) for s, key in sweeps if any(key in _swept(m) for m in _by_model(systems[s]))]
     for system, key in sweeps[:_MOST_FIGURES]:
         with figure("valid_time", 8, 4, f"{system}: valid time against {key}") as canvas:
             _draw_against(axes := canvas.subplots(), systems[system], key)

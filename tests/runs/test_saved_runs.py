@@ -1,0 +1,58 @@
+"""Runs that earlier releases saved must open, whole, in every later one.
+
+A new format adds a folder under saved/, by running this file. The old folders never change.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import chaosbench
+from chaosbench.report.comparison import compare
+from chaosbench.report.page import write_run_report
+from chaosbench.runs.files import FORMAT
+from chaosbench.runs.outlook import outlook
+
+SAVED = Path(__file__).parent / "saved"
+STEPS = 3
+RECIPES = {
+    "baseline": "system=lorenz model=physics",
+    "linear": "system=sunspots model=ar",
+    "parrot": "system=henon model=parrot",
+    "lstm": "system=mg model=hybrid_deep_lstm model.hidden=3 trainer.epochs=2",
+    "lstm_as_published": "experiment=paper1 system=lorenz model=hybrid_lstm model.hidden=3 trainer.epochs=2",
+    "mlp": "system=lorenz_x model=mlp_pool model.hidden=[3,4] model.restarts=2 trainer.epochs=5",
+    "esn": "system=henon model=hybrid_esn model.hidden=12",
+    "nvar": "system=lorenz model=hybrid_nvar model.stages=2 model.degree=3 model.dimension=2",
+    "nvar_filtered": "system=mg model=hybrid_nvar system.noise=0.01 model.model_error=0.1 model.search.trials=2",
+    "auto": "system=lorenz_x model=auto model.candidates=[nvar]",
+}
+
+
+def test_the_current_format_has_saved_runs():
+    assert {path.name for path in (SAVED / f"format{FORMAT}").iterdir()} == set(RECIPES)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("*/*")), ids=lambda p: f"{p.parent.name}-{p.name}"
+)
+def test_a_saved_run_forecasts_as_it_did_and_reports(path):
+    run = chaosbench.load(path)
+    assert outlook(run, STEPS).values == pytest.approx(np.load(path / "expected.npy"), rel=1e-5)
+    assert not compare([path]).problems
+    write_run_report(run, Path())
+    assert run.metrics["model"] in Path("report.html").read_text()
+
+
+if __name__ == "__main__":
+    for name, recipe in RECIPES.items():
+        folder = SAVED / f"format{FORMAT}" / name
+        task = ["evaluator.starts=3", "evaluator.horizon=5", "evaluator.baselines=[persistence]"]
+        task += ["evaluator.climate=2", "system.train_steps=600", f"hydra.run.dir='{folder}'"]
+        run = chaosbench.run(*recipe.split(), *task)
+        np.save(folder / "expected.npy", run.forecast(run.samples["history"], STEPS))
+        shutil.rmtree(folder / "figures")
+        for made_anew in ("report.html", ".lock"):
+            (folder / made_anew).unlink(missing_ok=True)

@@ -1,0 +1,2 @@
+_target_: fragile.Fragile
+fate: live

@@ -1,0 +1,165 @@
+import errno
+import os
+import random
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import FRAGILE, SMALL_NETWORK, SMALL_TASK, TINY, cli, command, finished, wait_for
+
+import chaosbench
+from chaosbench import provenance
+from chaosbench.progress import reporting
+from chaosbench.sweeps.grid import Sweep
+from chaosbench.training import checkpoint
+
+SWEEP = ["run", "-m", "hydra.sweep.dir=sweep"]
+
+
+def alive(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and ") Z " not in stat.read_text()
+
+
+def waiting():
+    return [int(path.name.partition("-")[2]) for path in Path().glob("waiting-*")]
+
+
+def test_failed_and_killed_jobs_cost_no_others_and_only_they_are_redone():
+    two_workers = "hydra.launcher.n_jobs=2"
+    result = cli(*SWEEP, *FRAGILE, "model.fate=live,die,raise", two_workers)
+    assert result.returncode == 1
+    assert "1 done, 2 failed" in result.stdout
+    assert "was killed" in result.stdout
+    assert "a fault of its own" in Path("sweep/report.html").read_text()
+    assert "Traceback" not in result.stderr
+    before = finished("sweep")
+    assert cli(*SWEEP, *FRAGILE, "seed=0,1", two_workers).returncode == 0  # a changed grid
+    assert len(finished("sweep")) == 2
+    assert before.items() <= finished("sweep").items()
+
+
+def test_a_pair_that_cannot_run_is_skipped_with_its_reason():
+    result = cli(*SWEEP, "system=sunspots,henon", "model=physics", *SMALL_TASK)
+    assert result.returncode == 0
+    assert "1 done, 1 skipped" in result.stdout
+    assert "needs equations" in result.stdout
+
+
+@pytest.mark.parametrize("how", [["-m", "seed=0,1"], []])
+def test_ctrl_c_leaves_no_worker_and_prints_a_command_that_finishes(how):
+    arguments = command("run", *how, *FRAGILE, "model.fate=wait")
+    job = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    wait_for(waiting)
+    os.killpg(job.pid, signal.SIGINT)
+    message = job.communicate(timeout=30)[1]
+    assert job.returncode == 130
+    wait_for(lambda: not any(map(alive, waiting())), seconds=10)
+    Path("go").touch()
+    assert cli(*shlex.split(message.splitlines()[-1])[1:]).returncode == 0
+    assert len(list(Path("outputs").iterdir())) == 1
+    assert len(finished("outputs")) == (2 if how else 1)
+
+
+def test_workers_do_not_outlive_a_killed_sweep():
+    job = subprocess.Popen(command(*SWEEP, *FRAGILE, "model.fate=wait", "hydra.launcher.n_jobs=2"))
+    wait_for(waiting)
+    job.kill()
+    job.wait()
+    wait_for(lambda: not any(map(alive, waiting())), seconds=10)
+
+
+def test_a_sweep_killed_at_random_ends_as_an_uninterrupted_one():
+    grid = [
+        "run",
+        "-m",
+        "system=henon",
+        "model=esn",
+        "model.search.trials=1",
+        "seed=range(6)",
+        *TINY,
+    ]
+    assert cli(*grid, "hydra.sweep.dir=whole").returncode == 0
+    rng, before = random.Random(0), {}
+    for _ in range(2):
+        job = subprocess.Popen(command(*grid, "hydra.sweep.dir=sweep"), start_new_session=True)
+        wait_for(lambda: len(finished("sweep")) > len(before) or job.poll() is not None)  # noqa: B023
+        time.sleep(rng.uniform(0, 0.4))
+        if job.poll() is None:
+            os.killpg(job.pid, signal.SIGKILL)
+        job.wait()
+        assert before.items() <= finished("sweep").items()
+        before = finished("sweep")
+        for name in before:
+            chaosbench.load(Path("sweep") / name).verify()
+    assert cli(*grid, "hydra.sweep.dir=sweep").returncode == 0
+    assert Path("sweep/summary.csv").read_text() == Path("whole/summary.csv").read_text()
+
+
+def test_another_config_data_or_version_gets_another_directory(monkeypatch):
+    def directory(*overrides):
+        settings = ["system=file", "system.path=x.txt", "model=ar", "hydra.sweep.dir=sweep"]
+        return Sweep([*settings, *SMALL_TASK, *overrides]).jobs[0].directory.name.rpartition("-")[2]
+
+    values = np.random.default_rng(0).normal(size=200)
+    np.savetxt("x.txt", values)
+    names = [directory(), directory("system.noise=0.1")]
+    assert directory("seed=0") == names[0]
+    np.savetxt("x.txt", np.append(values[:-1], 1))
+    names.append(directory())
+    monkeypatch.setitem(provenance.versions(), "source", "another")
+    assert len({*names, directory()}) == 4
+
+
+@pytest.mark.parametrize(
+    "model", ["deep_lstm", "mlp_pool model.dimension=2 model.delay=1 model.restarts=2"]
+)
+def test_a_resumed_training_equals_an_uninterrupted_one(model, monkeypatch, no_figures):
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    settings = [
+        "system=henon",
+        *f"model={model}".split(),
+        *TINY,
+        *SMALL_NETWORK,
+        "trainer.epochs=6",
+    ]
+    epochs = []
+
+    def display(items, label):
+        for item in items:
+            epochs.extend([item] * (label == "training"))
+            if epochs == [0, 1, 2, 3]:
+                raise KeyboardInterrupt
+            yield item
+
+    with reporting(display):
+        with pytest.raises(KeyboardInterrupt):
+            chaosbench.run(*settings, "hydra.run.dir=run")
+        resumed = chaosbench.run(*settings, "hydra.run.dir=run")
+        chaosbench.run(*settings, "hydra.run.dir=run")
+    assert epochs == [0, 1, 2, 3, 3, 4, 5]
+    assert resumed.metrics["files"] == chaosbench.run(*settings).metrics["files"]
+    assert not list(resumed.path.glob(".checkpoint*"))
+
+
+def test_a_full_disk_is_a_clear_error_and_harms_no_earlier_run(monkeypatch, no_figures):
+    settings = ["system=henon", "model=ar", *SMALL_TASK]
+    earlier, writes = chaosbench.run(*settings), iter(range(5))
+
+    def fsync(_):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(chaosbench.ChaosbenchError, match="No space left"):
+            chaosbench.run(*settings, "hydra.run.dir=run")
+    assert not Path("run/metrics.json").exists()
+    chaosbench.load(earlier.path).verify()
+    assert (
+        chaosbench.run(*settings, "hydra.run.dir=run").metrics["files"] == earlier.metrics["files"]
+    )
