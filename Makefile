@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+PEERS ?= .venv-peers
 SUFFIX := $(if $(QUICK),-quick)
 
-.PHONY: run test test-slurm lint reproduce-paper1 reproduce-paper2 leaderboard
+.PHONY: run test test-slurm lint reproduce-paper1 reproduce-paper2 leaderboard bench
 
 run: $(READY)
 	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
@@ -40,3 +41,17 @@ reproduce-paper2: $(READY)
 
 leaderboard: $(READY)
 	$(BIN)/python benchmarks/leaderboard.py outputs/leaderboard$(SUFFIX) $(if $(QUICK),--quick)
+
+$(PEERS)/.ready: pyproject.toml benchmarks/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement benchmarks/peers.txt --editable .
+	touch $@
+
+# Leave the machine idle. docs/speed.md and docs/leaderboard.md hold the results.
+bench: $(READY) $(PEERS)/.ready
+	$(BIN)/python benchmarks/interfaces.py
+	$(BIN)/python benchmarks/time_to_skill.py
+	$(BIN)/python benchmarks/sweeps.py
+	$(PEERS)/bin/python benchmarks/against_peers.py
+	$(PEERS)/bin/python benchmarks/against_reservoirpy.py
+	$(PEERS)/bin/python benchmarks/dysts_contest.py 2027

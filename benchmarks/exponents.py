@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def iterated(step: Step, start: list[float], dt: float = 1.0, every: int = 1) ->
     return series[transient:], dt * every, rates.mean(), rates[0]
 
 
-def flow(field: Callable[..., tuple], start: list[float], dt: float, every: int) -> Case:
+def flow(field: Callable[..., tuple[Any, ...]], start: list[float], dt: float, every: int) -> Case:
     def step(state: Array) -> Array:
         a = np.array(field(*state))
         b = np.array(field(*(state + dt / 2 * a)))
@@ -69,40 +70,40 @@ def mackey_glass_17(history: Array) -> Array:
     return np.vstack([new, history[:-1]])
 
 
-def lorenz(x: Array, y: Array, z: Array) -> tuple:
+def lorenz(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
 
 
-def rossler(x: Array, y: Array, z: Array) -> tuple:
+def rossler(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     return -y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)
 
 
-def chen(x: Array, y: Array, z: Array) -> tuple:
+def chen(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     return 35 * (y - x), -7 * x - x * z + 28 * y, x * y - 3 * z
 
 
-def halvorsen(x: Array, y: Array, z: Array) -> tuple:
+def halvorsen(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     return tuple(-1.4 * a - 4 * (b + c) - b * b for a, b, c in [(x, y, z), (y, z, x), (z, x, y)])
 
 
-def duffing(x: Array, v: Array, phase: Array) -> tuple:
+def duffing(x: Array, v: Array, phase: Array) -> tuple[Any, ...]:
     return v, x - x**3 - 0.25 * v + 0.4 * np.cos(phase), np.ones_like(x)
 
 
-def rucklidge(x: Array, y: Array, z: Array) -> tuple:
+def rucklidge(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     return -2 * x + 6.7 * y - y * z, x, y * y - z
 
 
-def sprott_b(x: Array, y: Array, z: Array) -> tuple:
+def sprott_b(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     return y * z, x - y, 1 - x * y
 
 
-def chua(x: Array, y: Array, z: Array) -> tuple:
+def chua(x: Array, y: Array, z: Array) -> tuple[Any, ...]:
     diode = -5 / 7 * x - 3 / 14 * (np.abs(x + 1) - np.abs(x - 1))
     return 15.6 * (y - x - diode), x - y + z, -28 * y
 
 
-def ueda(x: Array, v: Array, phase: Array) -> tuple:
+def ueda(x: Array, v: Array, phase: Array) -> tuple[Any, ...]:
     return v, -(x**3) - 0.05 * v + 7.5 * np.sin(phase), np.ones_like(x)
 
 

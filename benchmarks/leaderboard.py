@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from matplotlib.lines import Line2D
@@ -75,7 +76,7 @@ def tables(entries: list[Entry]) -> Iterator[str]:
         metrics, rows = own[0].metrics, []
         exponent = metrics["protocol"]["lyapunov_exponent"]
         for entry in sorted(own, key=lambda e: (test_of(e) != "clean", test_of(e), -e.median)):
-            error = [number(np.mean([run.metrics["mean_error"] or np.inf for run in entry.runs]))]
+            error = [number(fmean(run.metrics["mean_error"] or np.inf for run in entry.runs))]
             rows.append(
                 [
                     *(test_of(entry), name_of(entry), str(len(entry.runs))),

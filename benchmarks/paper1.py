@@ -22,7 +22,9 @@ PAPER_EXAMPLES = {
 def draw(system: str, runs: dict[str, chaosbench.Run], folder: Path) -> None:
     first, best = FIRST_FIGURE[system], runs["hybrid_deep_lstm"]
     with style.figure(folder / f"figure{first}.png", 12, 1 + 1.2 * panel_count(best)) as canvas:
-        for half, model in zip(canvas.subfigures(1, 2), MODELS[1::2], strict=True):
+        for half, model in zip(
+            canvas.subfigures(1, 2, squeeze=False)[0], MODELS[1::2], strict=True
+        ):
             draw_typical(half, runs[model])
     curves = {model: own_curves(runs[model]) for model in reversed(MODELS)}
     curves["physics"] = baseline_curves(best, "physics")

@@ -52,7 +52,10 @@ def same(first: str, second: str) -> bool:
 def two_cores() -> str:
     grid = ["run", "-m", "system=mg", "model=lstm", "seed=range(8)"]
     one, two = (seconds(*grid, f"hydra.sweep.dir=on{cores}", cores=cores) for cores in (1, 2))
-    return f"8 jobs: {one:.0f} s on one core, {two:.0f} s on two, {one / two:.2f} times faster; same results: {same('on1', 'on2')}"
+    return (
+        f"8 jobs: {one:.0f} s on one core, {two:.0f} s on two, {one / two:.2f} times faster; "
+        f"same results: {same('on1', 'on2')}"
+    )
 
 
 def many_jobs() -> str:
@@ -70,7 +73,8 @@ def many_jobs() -> str:
     taken = time.perf_counter() - began
     shutil.copytree("many", "copy")
     return (
-        f"{len(complete('many'))} tiny jobs: {taken:.0f} s, so at most {2 * taken / 500:.2f} s of a core each; "
+        f"{len(complete('many'))} tiny jobs: {taken:.0f} s, "
+        f"so at most {2 * taken / 500:.2f} s of a core each; "
         f"peak MB in each hundred: {', '.join(f'{peak:.0f}' for peak in peaks)}\n"
         f"A report on 1,000 runs: {seconds('report', 'many', 'copy'):.1f} s"
     )
@@ -97,7 +101,10 @@ def kills() -> str:
         for path in before:
             chaosbench.load(path).verify()
     seconds(*grid, "hydra.sweep.dir=killed")
-    return f"{count} kills, {len(before)} of 30 jobs done by the last; same results: {same('whole', 'killed')}"
+    return (
+        f"{count} kills, {len(before)} of 30 jobs done by the last; "
+        f"same results: {same('whole', 'killed')}"
+    )
 
 
 def _started_since(moment: float) -> bool:

@@ -11,7 +11,6 @@ _EXPORTS = {
     "Forecaster": "models.base",
     "Run": "runs.run",
     "Series": "series",
-    "Simulated": "systems.base",
     "Stepper": "models.base",
     "System": "systems.base",
     "analyze": "api",
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
     from chaosbench.runs.run import Run as Run
     from chaosbench.runs.run import load as load
     from chaosbench.series import Series as Series
-    from chaosbench.systems.base import Simulated as Simulated
     from chaosbench.systems.base import System as System
     from chaosbench.systems.reading.reader import read_series as read_series
 

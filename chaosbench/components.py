@@ -68,7 +68,7 @@ def build(
             f"{choice} names no class.\nAdd `{TARGET}: module.Class` to its YAML."
         )
     target = locate(settings[TARGET])
-    # A name inside the package must be defined there: modules also hold what they import, like Path.
+    # A name inside the package must be defined there, and not be one that it imports.
     own = not _OWN_CLASS.fullmatch(settings[TARGET]) or target.__module__.startswith("chaosbench.")
     if not (own and inspect.isclass(target) and issubclass(target, kind)):
         raise ChaosbenchError(

@@ -69,7 +69,7 @@ class Composer:
             return BasicSweeper.split_arguments(self._parse(own_overrides(overrides)), None)[0]
 
     def resolve(self, composed: DictConfig) -> Config:
-        """The config of a run as plain data, with those of baselines and candidates in `others`."""
+        """The config of a run as plain data, with its baselines and candidates in `others`."""
         for key in map(str, composed):
             if key not in _KEYS + _TABLES:
                 raise ChaosbenchError(f"there is no key {key}.\n{suggest(key, _KEYS)}")
@@ -136,6 +136,11 @@ class Composer:
             raise ChaosbenchError(
                 f"{override.input_line} gives several values.\n"
                 "Add -m to sweep over them, or write a list as [a,b]."
+            )
+        if group in ("hydra.sweep.subdir", "hydra/sweeper"):
+            raise ChaosbenchError(
+                f"{group} cannot be set: chaosbench expands the grid and names its jobs, so "
+                "that it can resume them.\nLeave it out."
             )
         if group == "hydra/launcher" and not sweep:
             raise ChaosbenchError("a launcher only starts sweeps.\nAdd -m.")
@@ -208,7 +213,7 @@ def quoted(text: object) -> str:
 
 
 def _as_text(line: str) -> str:
-    """Hydra's grammar lacks accents, brackets and more, which the names of files and columns have."""
+    """Hydra's grammar lacks accents, brackets and more, which names of files and columns have."""
     key, _, value = line.partition("=")
     if value.startswith("[") and value.endswith("]"):
         return f"{key}=[{','.join(quoted(item.strip()) for item in value[1:-1].split(','))}]"

@@ -72,13 +72,13 @@ class Experiment:
             self.physics = build_physics(
                 config, self.system, self.physics_sample, train.dt, physics
             )
-            self.model = self._build(config)
+            self.model = self.new_model(config)
         self.given_physics = physics
         if physics is not None:
             named = physics if hasattr(physics, "__qualname__") else type(physics)
             settings["physics"] = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
 
-    def _build(self, config: Config) -> Forecaster:
+    def new_model(self, config: Config) -> Forecaster:
         model = build_model(config, self.physics, self.task.horizon)
         model.check(self.task.train)
         if model.context > self.task.train_steps:
@@ -157,7 +157,7 @@ class Experiment:
         if not foreign_code(self.config, ["model"]):
             return True
         try:
-            copy = self._build(self.config)
+            copy = self.new_model(self.config)
             copy.restore(self.model.state())
             again = copy.forecast(self.task.histories(copy.context), 1)
             return bool(np.allclose(again, first_step, rtol=1e-6, atol=0, equal_nan=True))
@@ -172,7 +172,7 @@ class Experiment:
             if sections["model"] == self.config["model"]:
                 continue
             with suppress(ChaosbenchError), reporting(None):
-                model = self._build(self.config | sections)
+                model = self.new_model(self.config | sections)
                 model.fit(self.task.train)
                 skills[name] = score(forecast_starts(model, self.task), self.task)
         return skills

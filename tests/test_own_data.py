@@ -142,7 +142,8 @@ def test_it_runs_inside_another_hydra_app():
         "def main(cfg):\n"
         f"    run = chaosbench.run('system=henon', 'model=physics', *{SMALL_TASK})\n"
         "    other = hydra.compose(overrides=['+b=2'])\n"
-        "    print(run.metrics['model'], cfg.a, other.b, HydraConfig.get().job.name, hydra.version.getbase())\n"
+        "    print(run.metrics['model'], cfg.a, other.b, end=' ')\n"
+        "    print(HydraConfig.get().job.name, hydra.version.getbase())\n"
         "main()\n"
     )
     assert subprocess.check_output([sys.executable, "app.py", "+a=1"]) == b"physics 1 2 app 1.2\n"
@@ -168,7 +169,8 @@ def test_a_model_that_keeps_more_than_arrays_is_not_passed_off_as_saved():
         "class Listy(chaosbench.Forecaster):\n"
         "    level = [0.0]\n"
         "    def fit(self, train): self.level = [train.values.mean()]\n"
-        "    def forecast(self, history, steps): return numpy.full((len(history), steps, 1), self.level)\n"
+        "    def forecast(self, history, steps):\n"
+        "        return numpy.full((len(history), steps, 1), self.level)\n"
     )
     run = chaosbench.run("system=henon", "model=listy", *SMALL_TASK, config_dir=".")
     with pytest.raises(chaosbench.ChaosbenchError, match="not saved whole"):

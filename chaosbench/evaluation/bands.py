@@ -18,10 +18,11 @@ def half_widths(forecast: Array, task: Task) -> Array:
     errors = np.abs(forecast - windows(task.observed.values, task.horizon)[task.starts])
     errors[np.isnan(errors)] = np.inf
     errors[~task.scored] = np.nan  # sorted last
-    errors.sort(axis=0)
+    errors = np.ascontiguousarray(errors.transpose(1, 2, 0))
+    errors.sort()
     counts = task.scored.sum(axis=0)
     ranks = np.clip(np.round((counts + 1) * COVERAGE).astype(int), 1, np.maximum(counts, 1)) - 1
-    widths, leads = errors[ranks, np.arange(task.horizon)], np.arange(task.horizon)
+    widths, leads = errors[np.arange(task.horizon), :, ranks], np.arange(task.horizon)
     finite = np.isfinite(widths)
     sums, terms = (
         np.cumsum(np.vstack([np.zeros_like(part[:1]), part]), axis=0)

@@ -3,16 +3,19 @@
 A forecast that is not finite is lost: its error is infinite, and it counts in every mean.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from chaosbench.typedefs import Array, Flags, Indices
+
+_CHUNK = 60_000  # values at a time, which stay in the processor's cache
 
 
 def squared_error(truth: Array, forecast: Array, weights: Array) -> Array:
     """The squared norm of the error times `weights` [dim]: [starts, steps]."""
     with np.errstate(all="ignore"):
-        gap = forecast - truth
-        total = np.einsum("std,std,d->st", gap, gap, weights**2)
+        total = np.concatenate([np.square(f - t) @ weights**2 for t, f in _chunks(truth, forecast)])
     return np.where(np.isfinite(total), total, np.inf)
 
 
@@ -32,15 +35,15 @@ def anomaly_correlation(truth: Array, forecast: Array, climate: Array, weights: 
 
     A lost forecast counts as one with no anomaly. With no anomaly at all, the result is 0.
     """
+    sums = np.zeros((3, truth.shape[1]))
     with np.errstate(all="ignore"):
-        true, predicted = truth - climate, forecast - climate
-        predicted[~np.isfinite(predicted).all(axis=2)] = 0
-
-        def product(a: Array, b: Array) -> Array:
-            return np.asarray(np.einsum("std,std,d->t", a, b, weights**2))
-
-        norm = np.sqrt(product(true, true) * product(predicted, predicted))
-        correlation = product(true, predicted) / norm
+        for true, predicted in _chunks(truth, forecast):
+            true, predicted = true - climate, predicted - climate
+            pairs = (true, predicted), (predicted, predicted), (true, true)
+            products = np.array([(a * b) @ weights**2 for a, b in pairs])
+            products[:2, ~np.isfinite(products[1])] = 0
+            sums += products.sum(axis=1)
+        correlation = sums[0] / np.sqrt(sums[1]) / np.sqrt(sums[2])
     return np.where(np.isfinite(correlation), correlation, 0.0)
 
 
@@ -49,3 +52,9 @@ def first_step(reached: Flags) -> tuple[Indices, Flags]:
     censored: where it never holds, the last step is a lower bound."""
     censored = np.asarray(~reached.any(axis=-1))
     return np.where(censored, reached.shape[-1], reached.argmax(axis=-1) + 1), censored
+
+
+def _chunks(truth: Array, forecast: Array) -> Iterator[tuple[Array, Array]]:
+    starts = _CHUNK // truth[0].size + 1
+    for at in range(0, len(truth), starts):
+        yield truth[at : at + starts], forecast[at : at + starts]

@@ -57,7 +57,7 @@ def forecast_starts(model: Forecaster, task: Task) -> Array:
 
 
 def score(forecast: Array, task: Task) -> Skill:
-    truth, weights, dt, scored = task.truth(), task.weights, task.clean.dt, task.scored
+    truth, weights, dt, scored = task.truth, task.weights, task.clean.dt, task.scored
     if not scored.all():  # a filled value adds nothing to any sum, and is not counted
         truth, forecast = (np.where(scored[..., None], v, task.climate) for v in (truth, forecast))
     share = np.where(scored.any(axis=0), scored.mean(axis=0), np.nan)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -33,11 +34,11 @@ class Task:
     def train(self) -> Series:
         return self.observed.head(self.train_steps)
 
-    @property
+    @cached_property
     def climate(self) -> Array:
         return np.asarray(self.clean.values[: self.train_steps].mean(axis=0))
 
-    @property
+    @cached_property
     def weights(self) -> Array:
         """Per variable, the reciprocal of the size that the normalised error is relative to."""
         values = self.clean.values[: self.train_steps]
@@ -47,7 +48,7 @@ class Task:
         squares = np.square(values).mean(axis=0) if self.normalisation == "rms" else spread**2
         return np.full(self.clean.dim, 1 / np.sqrt(squares.sum()))
 
-    @property
+    @cached_property
     def data_sha256(self) -> str:
         return hashlib.sha256(np.ascontiguousarray(self.clean.values).data).hexdigest()
 
@@ -62,6 +63,7 @@ class Task:
         """What was observed just before each start: [starts, length, dim]."""
         return windows(self.observed.values, length)[self.starts - length]
 
+    @cached_property
     def truth(self) -> Array:
         """[starts, horizon, dim]."""
         return windows(self.clean.values, self.horizon)[self.starts]

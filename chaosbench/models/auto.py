@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from chaosbench.errors import ChaosbenchError, UnsuitableError
@@ -21,7 +21,8 @@ class Auto(Forecaster):
     """Tries the `baselines` and then the `candidates`, in order, for `budget` seconds in all.
 
     A candidate wins only with a validation loss that is lower than every baseline's, by more than
-    tuning on those n samples can gain by chance: the share `margin` / √n. `make` builds a model from its name.
+    tuning on those n samples can gain by chance: the share `margin` / √n.
+    `make` builds a model from its name.
     """
 
     baselines: list[str]
@@ -31,7 +32,7 @@ class Auto(Forecaster):
     make: Callable[[str], Forecaster]
     horizon: int
 
-    winner: Any = None
+    winner: Any = field(default=None, init=False)
 
     @property
     def context(self) -> int:

@@ -19,7 +19,7 @@ class Persistence(Forecaster):
         pass
 
     def forecast(self, history: Array, steps: int) -> Array:
-        return np.repeat(history[:, -1:], steps, axis=1)
+        return np.broadcast_to(history[:, -1:], (len(history), steps, history.shape[2]))
 
 
 class Climatology(Forecaster):
@@ -31,7 +31,7 @@ class Climatology(Forecaster):
         self.mean = train.values.mean(axis=0)
 
     def forecast(self, history: Array, steps: int) -> Array:
-        return np.tile(self.mean, (len(history), steps, 1))
+        return np.broadcast_to(self.mean, (len(history), steps, len(self.mean)))
 
 
 @dataclass

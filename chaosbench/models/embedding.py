@@ -8,7 +8,7 @@ import numpy as np
 from chaosbench.analysis.delay import mutual_information_delay
 from chaosbench.errors import ChaosbenchError
 from chaosbench.series import Scaler, delay_vector, embedding_span, leading_component, windows
-from chaosbench.training.ridge import LeastSquares
+from chaosbench.training.ridge import BLOCK, LeastSquares
 from chaosbench.typedefs import Array, Config
 
 
@@ -97,8 +97,12 @@ def autoregressive_order(values: Array) -> int:
     values = scaler.scale(values)[:, scaler.spread > 0]
     length, dim = values.shape
     highest = max(1, min(int(10 * np.log10(length)), 200 // dim, length // (5 * dim)))
-    past = windows(values[:-1], highest)[:, ::-1].reshape(length - highest, -1)
-    factor = LeastSquares.of(np.hstack([np.ones((len(past), 1)), past]), values[highest:]).factor
+    past, following = windows(values[:-1], highest)[:, ::-1], values[highest:]
+    blocks = (slice(at, at + BLOCK) for at in range(0, len(past), BLOCK))
+    factor = LeastSquares(
+        (np.insert(past[rows].reshape(-1, highest * dim), 0, 1, axis=1), following[rows])
+        for rows in blocks
+    ).factor
     criteria = []
     for order in range(1, highest + 1):
         # Every order is fitted to the same rows, and one QR holds all their residuals.

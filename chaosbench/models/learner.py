@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from chaosbench.models.validation import Validation, fitted_length
 from chaosbench.physics import Physics
 from chaosbench.progress import reporting, should_settle, track
 from chaosbench.series import Series, windows
+from chaosbench.training.descent import Descent
 from chaosbench.typedefs import Array, Arrays, Config, Count, NonNegative
 
 Predictor = Callable[[Encoded], Array]
@@ -90,10 +91,29 @@ class Learner(Stepper):
         if self.physics and is_useless(self.physics, train.values):
             self.physics, self.reasons["physics_ignored"] = None, True
         self.choose_settings(train)
+        if isinstance(trainer := vars(self).get("trainer"), Descent):
+            vars(self)["trainer"] = self.choose_updates(train, trainer)
 
     def choose_settings(self, train: Series) -> None:
         if not (self.dimension and self.delay):
             vars(self).update(asdict(self.choose_embedding(train)))
+
+    def choose_updates(self, train: Series, trainer: Descent) -> Descent:
+        """A short noisy series is overfitted long before a clean one is learned."""
+        counts = [count for count in trainer.fewer_updates if count < trainer.updates]
+        if (
+            trainer.epochs
+            or not counts
+            or self.context + _LEAST_EXAMPLES > fitted_length(len(train))
+        ):
+            return trainer
+        losses = {}
+        for count in track([*counts, trainer.updates], "duration"):
+            model: Any = replace(self.stand_in())
+            model.trainer = replace(trainer, updates=count)
+            losses[count] = model._trial_loss(Validation(train, self.horizon))
+        best = self.reasons["updates"] = min(losses, key=losses.__getitem__)
+        return replace(trainer, updates=best, fewer_updates=[])
 
     def fit(self, train: Series) -> FitRecord:
         self.settle(train)

@@ -29,8 +29,8 @@ _FILTER_TRIAL_STEPS = 400
 class NVAR(Readout):
     """The terms are of the samples in the delay vector and, in a hybrid, of the physics' forecast.
 
-    With a whole `reach`, a term multiplies variables of the latest sample, or of that forecast, that
-    are at most that far apart; older samples give powers of each variable alone.
+    With a whole `reach`, a term multiplies variables of the latest sample, or of that forecast,
+    at most that far apart; older samples give powers of each variable alone.
     With `all` it multiplies any of them, or any of as many principal components as keep the terms
     within `mixed_features`.
 

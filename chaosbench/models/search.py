@@ -47,7 +47,7 @@ class Search:
     def _untried(
         self, ladders: Mapping[str, list[Any]], losses: Mapping[tuple[int, ...], float]
     ) -> Iterator[tuple[int, ...]]:
-        """Reads `losses` anew for each proposal. A move that has just helped is tried again first."""
+        """Reads `losses` anew for each proposal. A move that has just helped comes first."""
         firsts = [
             tuple(
                 ladder.index(s[key]) if s.get(key) in ladder else 0

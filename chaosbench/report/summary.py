@@ -176,8 +176,9 @@ def verdict(run: Run) -> list[str]:
     if (climate := metrics["climate"]) and not is_noisy(run):
         lines.append(
             f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded; distance "
-            f"{number(climate['distribution'])} in distribution and {number(climate['spectrum'])} in "
-            f"spectrum; exponent {number(climate['lyapunov_exponent'])} against "
+            f"{number(climate['distribution'])} in distribution and "
+            f"{number(climate['spectrum'])} in spectrum; "
+            f"exponent {number(climate['lyapunov_exponent'])} against "
             f"{number(metrics['protocol']['lyapunov_exponent'])}."
         )
     if not metrics["reloads"]:

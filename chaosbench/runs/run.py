@@ -130,7 +130,7 @@ class Run:
                 f"the last {needed} samples of the history are not all finite.\nFill the gaps."
             )
         require_memory(16 * len(batch) * steps * dim, "this forecast", "Ask for fewer steps.")
-        forecast = np.ascontiguousarray(self.model.forecast(batch, steps))
+        forecast = np.array(self.model.forecast(batch, steps), order="C")
         return forecast if values.ndim == 3 else forecast[0]
 
     def _read(self, name: str, reader: Any) -> Any:
@@ -158,7 +158,8 @@ def load(
     if not (directory / files.METRICS).is_file():
         started = (directory / files.CONFIG).is_file()
         raise ChaosbenchError(
-            f"the run in {directory} did not finish: it has no {files.METRICS}.\nRun its command again with hydra.run.dir set to it."
+            f"the run in {directory} did not finish: it has no {files.METRICS}.\n"
+            "Run its command again with hydra.run.dir set to it."
             if started
             else f"{directory} is not a run directory.\nGive the one that holds {files.METRICS}."
         )

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -71,13 +72,14 @@ def batched(function: Callable[[Array], Any], probes: Array) -> Batched:
     def whole(batch: Array) -> Array:
         return _shaped(function(batch.copy()), len(batch), dim)
 
-    def by_rows(batch: Array, nested: bool) -> Array:
+    def by_rows(
+        batch: Array, nested: bool, lost: tuple[type[Exception], ...] = (ArithmeticError,)
+    ) -> Array:
         results = np.full((len(batch), dim), np.nan)
         for at, row in enumerate(batch.copy()):
-            try:
-                results[at] = _shaped(function(row[None] if nested else row), 1, dim)
-            except ArithmeticError:
-                continue  # a forecast that has run away
+            with suppress(*lost):  # a forecast that has run away
+                if np.isfinite(row).all():
+                    results[at] = _shaped(function(row[None] if nested else row), 1, dim)
         return results
 
     problems = []
@@ -106,7 +108,7 @@ def batched(function: Callable[[Array], Any], probes: Array) -> Batched:
             together = np.allclose(whole(probes), expected, 1e-9, 1e-11 * np.abs(expected).max())
         except Exception:
             together = False
-    return whole if together else singly
+    return whole if together else partial(singly, lost=(ArithmeticError, ValueError))
 
 
 def _shaped(result: Any, rows: int, dim: int) -> Array:

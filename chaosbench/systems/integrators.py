@@ -51,10 +51,8 @@ def enough_substeps(
             fine = advance(states, 2 ** (power + 1))
             size = np.maximum(states.std(axis=0), np.abs(fine - states).max(axis=0))
             if (
-                np.isfinite(size).all()
-                and (np.abs(fine - coarse) <= tolerance * size).all()
-                or 2**power == most
-            ):
+                np.isfinite(size).all() and (np.abs(fine - coarse) <= tolerance * size).all()
+            ) or 2**power == most:
                 return int(2**power)
             coarse = fine
     raise ChaosbenchError(

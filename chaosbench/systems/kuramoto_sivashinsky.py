@@ -84,9 +84,10 @@ class PeriodicKuramotoSivashinsky(_Field):
 
     def __post_init__(self) -> None:
         if self.points < 1.2 * self.length / np.sqrt(self.viscosity):
+            enough = int(np.ceil(1.3 * self.length / np.sqrt(self.viscosity)))
             raise ChaosbenchError(
                 f"{self.points} points are too few to resolve system.length={self.length:g}.\n"
-                f"Set system.points={int(np.ceil(1.3 * self.length / np.sqrt(self.viscosity)))} or more."
+                f"Set system.points={enough} or more."
             )
 
     @property

@@ -50,7 +50,8 @@ class History:
 
 @dataclass(frozen=True, kw_only=True)
 class Descent(ABC):
-    """Where `epochs` is None, there are as many as make `updates` steps of the optimiser.
+    """Where `epochs` is None, there are as many as make `updates` steps of the optimiser, or
+    as one of the `fewer_updates` if that forecasts better on validation data.
 
     After each epoch the rate is multiplied by `gamma`. Where that is None, it is the factor that
     leaves the share `final_lr` of the rate after all the epochs.
@@ -58,6 +59,7 @@ class Descent(ABC):
 
     epochs: Count | None
     updates: Count
+    fewer_updates: list[Count]
     batch: Count
     lr: Positive
     gamma: Factor | None

@@ -103,7 +103,7 @@ def _blas() -> ThreadpoolController:
 
 
 def _factorise(matrix: Array, below: Array | None = None) -> Array:
-    """The QR of a `matrix`, or of a triangular one with another `below` it. Both are overwritten."""
+    """The QR of a `matrix`, or of a triangular one with another `below` it. Overwrites both."""
     from scipy.linalg import lapack  # slow to import
 
     size = matrix.shape[1]

@@ -8,3 +8,8 @@ decimal: null
 dayfirst: null
 missing: null
 key: null
+
+tuned:
+  lstm: &unknown_noise {fewer_updates: [100, 400, 1600]}
+  hybrid_lstm: *unknown_noise
+  mlp: *unknown_noise

@@ -2,6 +2,7 @@
 _target_: chaosbench.training.adam.Adam
 epochs: ${oc.select:settings.epochs,null} # null: as many as make `updates` steps
 updates: ${oc.select:settings.updates,8000}
+fewer_updates: ${oc.select:settings.fewer_updates,[]} # also tried, on validation data
 batch: ${oc.select:settings.batch,${oc.select:model.tuned.batch,128}}
 lr: ${oc.select:settings.lr,5.0e-3}
 gamma: ${oc.select:settings.gamma,null} # null: what leaves final_lr of the rate at the end

@@ -2,6 +2,7 @@
 _target_: chaosbench.training.sgd_aicg.SGDAICg
 epochs: null # null: as many as make `updates` steps
 updates: ${oc.select:settings.updates,8000}
+fewer_updates: ${oc.select:settings.fewer_updates,[]} # also tried, on validation data
 batch: 128
 lr: 0.01
 gamma: null # null: what leaves final_lr of the rate at the end

@@ -16,7 +16,7 @@ def task(normalisation="rms"):
 
 def forecast():
     errors = np.array([[[0, 0], [0, 1], [3, 4]], [[0, 1], [1, 0], [0, 0]]])
-    return task().truth() + errors
+    return task().truth + errors
 
 
 def test_curves_equal_values_worked_out_by_hand():
@@ -38,12 +38,12 @@ def test_a_start_that_never_reaches_the_threshold_is_censored():
 
 
 def test_an_error_equal_to_the_threshold_has_reached_it():
-    assert score(task().truth() + np.array([0, 2]), task()).valid_times.tolist() == [0.5, 0.5]
+    assert score(task().truth + np.array([0, 2]), task()).valid_times.tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
 def test_a_forecast_that_is_not_finite_is_lost_and_still_counted(value):
-    broken = task().truth().copy()
+    broken = task().truth.copy()
     broken[1, 1:, 0] = value
     skill = score(broken, task())
     assert skill.valid_times.tolist() == [1.5, 1.0]
@@ -67,7 +67,7 @@ def test_scores_per_variable_ignore_units_and_offsets():
     skills = []
     for scale, offset in ((1, 0), (np.array([1e-4, 1, 1e5]), 273)):
         job = evaluator().task(Series(values * scale + offset, 1, ("a", "b", "c")), 70, 0, 0)
-        skills.append(score(job.truth() + error * scale, job))
+        skills.append(score(job.truth + error * scale, job))
     for key in ("normalised_error", "acc"):
         assert skills[0].curves[key] == pytest.approx(skills[1].curves[key], rel=1e-6)
 
@@ -75,10 +75,10 @@ def test_scores_per_variable_ignore_units_and_offsets():
 def test_starts_cover_the_held_out_part_and_validation_stays_out_of_it():
     series = Series(np.arange(100.0)[:, None], 1, ("t",))
     job = evaluator().task(series, 80, 0, 0)
-    assert (job.truth().min(), job.truth().max()) == (80, 99)
-    assert (job.histories(3)[:, -1] + 1 == job.truth()[:, 0]).all()
+    assert (job.truth.min(), job.truth.max()) == (80, 99)
+    assert (job.histories(3)[:, -1] + 1 == job.truth[:, 0]).all()
     tuning = evaluator(validation=0.25).task(series, 80, 0, 0)
-    assert (tuning.train.values.max(), tuning.truth().min(), tuning.truth().max()) == (59, 60, 79)
+    assert (tuning.train.values.max(), tuning.truth.min(), tuning.truth.max()) == (59, 60, 79)
 
 
 def test_models_see_noise_and_are_scored_without_it():
@@ -87,5 +87,5 @@ def test_models_see_noise_and_are_scored_without_it():
     assert (job.train.values - series.values[:4000]).std(axis=0) == pytest.approx(
         [0.1, 10], rel=0.1
     )
-    assert (job.truth()[0] == series.values[4000:4005]).all()
+    assert (job.truth[0] == series.values[4000:4005]).all()
     assert (job.histories(1)[0] != series.values[3999]).all()

@@ -17,7 +17,7 @@ SCRIPT = "<script>alert(1)<"
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    """Two swept keys and two seeds, another protocol, hostile names, and two runs that are broken."""
+    """Two swept keys and two seeds, another protocol, hostile names, and two broken runs."""
     root = tmp_path_factory.mktemp("runs")
     task = ["system=henon", *SMALL_TASK, "evaluator.horizon=40"]
     with pytest.MonkeyPatch.context() as patch:

@@ -22,11 +22,13 @@ RECIPES = {
     "linear": "system=sunspots model=ar",
     "parrot": "system=henon model=parrot",
     "lstm": "system=mg model=hybrid_deep_lstm model.hidden=3 trainer.epochs=2",
-    "lstm_as_published": "experiment=paper1 system=lorenz model=hybrid_lstm model.hidden=3 trainer.epochs=2",
+    "lstm_as_published": "experiment=paper1 system=lorenz model=hybrid_lstm "
+    "model.hidden=3 trainer.epochs=2",
     "mlp": "system=lorenz_x model=mlp_pool model.hidden=[3,4] model.restarts=2 trainer.epochs=5",
     "esn": "system=henon model=hybrid_esn model.hidden=12",
     "nvar": "system=lorenz model=hybrid_nvar model.stages=2 model.degree=3 model.dimension=2",
-    "nvar_filtered": "system=mg model=hybrid_nvar system.noise=0.01 model.model_error=0.1 model.search.trials=2",
+    "nvar_filtered": "system=mg model=hybrid_nvar system.noise=0.01 "
+    "model.model_error=0.1 model.search.trials=2",
     "auto": "system=lorenz_x model=auto model.candidates=[nvar]",
 }
 
