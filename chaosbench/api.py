@@ -8,7 +8,7 @@ from chaosbench.components import checked, importable
 from chaosbench.config import Composer, directory_of, quoted
 from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
-from chaosbench.runs.directory import claim, record_failure, unwritable
+from chaosbench.runs.directory import claim, explained, record_failure
 from chaosbench.runs.run import Run
 from chaosbench.series import Series
 from chaosbench.typedefs import Count
@@ -32,6 +32,8 @@ def run(
     `physics` is step(state) or a right-hand side f(t, y); docs/your-own-equations.md has more.
     `config_dir` holds your own configs and code.
     """
+    if not all(isinstance(line, str) for line in overrides):
+        raise ChaosbenchError('an override is text, such as "model=auto".\nPass a series as data=.')
     if data is not None:
         if any(line.startswith("system=") and line != "system=file" for line in overrides):
             raise ChaosbenchError("data= takes the place of a system.\nLeave system= out.")
@@ -53,8 +55,8 @@ def run(
         raise
     except Exception as error:
         record_failure(directory, error)
-        if isinstance(error, OSError):
-            raise unwritable(directory, error) from error
+        if (short := explained(directory, error)) is not error:
+            raise short from error
         raise
 
 

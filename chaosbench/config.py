@@ -106,7 +106,7 @@ class Composer:
         return OmegaConf.to_yaml(shown)
 
     def _other(self, name: str, composed: DictConfig) -> Config:
-        """The config of a model's `name`, which overrides may follow, on the system of `composed`."""
+        """The config of the model `name`, which overrides may follow, on this system."""
         if name not in self._others:
             self._others[name] = self.compose(f"model={name}".split())
         other = self._others[name]
@@ -122,7 +122,7 @@ class Composer:
     def _parse(self, overrides: Sequence[str]) -> list[Override]:
         parser, parsed = OverridesParser.create(self.loader), []
         for line in overrides:
-            if not isinstance(line, str) or not ("=" in line or line.startswith("~")):
+            if not ("=" in line or line.startswith("~")):
                 raise ChaosbenchError(f"cannot read the override {line}.\nWrite key=value.")
             try:
                 parsed += parser.parse_overrides([line])

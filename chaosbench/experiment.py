@@ -216,9 +216,11 @@ def _checked_series(series: Any) -> Series:
     """A user's system may return anything."""
     values = getattr(series, "values", None)
     shaped = isinstance(series, Series) and np.shape(series.values)[1:] == (series.dim,)
-    if not (shaped and isinstance(values, np.ndarray) and np.isfinite(values).all()):
+    if not (
+        shaped and isinstance(values, np.ndarray) and np.isfinite(values).all() and series.dt > 0
+    ):
         raise ChaosbenchError(
-            "the system's series() gave no Series of finite values.\n"
+            "the system's series() gave no Series of finite values and a positive dt.\n"
             "Return chaosbench.Series(values, dt, names), with values an array [time, len(names)]."
         )
     return replace(series, values=values.astype(float, copy=False))

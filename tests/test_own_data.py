@@ -182,3 +182,35 @@ def test_an_own_config_that_hydra_would_ignore_is_refused():
     Path("model/lstm.yaml").write_text("layers: 2")
     with pytest.raises(chaosbench.ChaosbenchError, match="name of a built-in model"):
         chaosbench.run("model=lstm", config_dir=".")
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_data_frame_history_is_matched_by_its_names_and_times():
+    frame = pd.DataFrame(
+        {"t": np.arange(300) / 4, "a": autoregressive(300), "b": 50 + autoregressive(300, 1)}
+    )
+    run = chaosbench.run(*SMALL_TASK, "model=ar", data=frame)
+    expected = run.forecast(frame[["a", "b"]].to_numpy(), 2)
+    for history in (frame, frame[["b", "a"]], frame[::-1], frame[["a", "b"]][100:]):
+        assert (run.forecast(history, 2) == expected).all()
+    with pytest.raises(chaosbench.ChaosbenchError, match=r"step of 0\.5"):
+        run.forecast(frame[::2], 2)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_trend_does_not_pass_for_skill():
+    x = np.arange(1000) / 50 + autoregressive(1000)
+    metrics = chaosbench.run("model=persistence", "evaluator.climate=0", data=x).metrics
+    assert metrics["acc_time"]["censored"]
+    assert metrics["skill_time"]["time"] < 6
+
+
+def test_the_header_that_pandas_gives_an_array_is_not_a_value():
+    values = 300 + np.column_stack([autoregressive(100), autoregressive(100, 1)])
+    for columns in (values, values[:, :1]):
+        pd.DataFrame(columns).to_csv("x.csv", index=False)
+        assert chaosbench.read_series("x.csv").values == pytest.approx(columns)
+    np.savetxt("x.csv", np.sin(np.arange(100) / 3), "%g")
+    series = chaosbench.read_series("x.csv")
+    assert len(series) == 100
+    assert "took line 1 for values" in series.source["notes"][0]

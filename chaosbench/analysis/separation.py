@@ -30,4 +30,4 @@ def separation_rate(
 
 def _norm(gap: Array) -> Array:
     # Twins on a stable orbit can merge exactly.
-    return np.maximum(np.sqrt(np.einsum("bmd,bmd->b", gap, gap)), 1e-150)
+    return np.maximum(np.sqrt(np.einsum("bmd,bmd->b", gap, gap)), 1e-25)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,32 +40,30 @@ def forecast(
     from chaosbench.runs.run import load
 
     if out:
-        if out.suffix.lower() == ".png":
-            raise ChaosbenchError("--out names the CSV file.\nThe figure is saved beside it.")
+        if out.suffix.lower() not in ("", ".csv", ".txt"):
+            raise ChaosbenchError(
+                "--out names a CSV file.\nEnd it in .csv; a figure goes beside it."
+            )
         reading.check_output(out, force)
         reading.check_output(out.with_suffix(".png"), force)
     run, series = load(run_dir, trust_code=trust_code, config_dir=config_dir), None
+    given: dict[str, Any] = {"columns": column, "fill": fill, "time": time, "decimal": decimal}
+    given |= {"dayfirst": dayfirst, "missing": missing, "key": key}
+    given = {name: value for name, value in given.items() if value is not None}
+    if given and not history:
+        raise ChaosbenchError("the options for reading are for a history.\nAdd --history FILE.")
     if history:
-        from dataclasses import replace
-
+        from chaosbench.runs.history import matched
         from chaosbench.systems.reading.reader import read_series
 
-        # Columns that the run chose by number have no names to be found by.
-        chosen = run.config["system"]["columns"] if run.metrics["data"]["source"] else None
-        series = read_series(
-            history,
-            column or chosen,
-            fill=fill,
-            time=time,
-            decimal=decimal,
-            dayfirst=dayfirst,
-            missing=missing,
-            key=key,
+        # It is read as the run's own file was, but for what only that file can have.
+        inherited = ("columns", "fill", "decimal", "dayfirst", "missing") * bool(
+            run.metrics["data"]["source"]
         )
+        series = read_series(history, **{k: run.config["system"].get(k) for k in inherited} | given)
         for note in series.source["notes"] if series.source else ():
             print(f"{history}: {note}", file=sys.stderr)
-        if column and series.dim == len(run.metrics["data"]["names"]):
-            series = replace(series, names=tuple(run.metrics["data"]["names"]))
+        series = matched(series, run.tail, by_position=bool(column))
     result = outlook(run, run.metrics["protocol"]["horizon"] if steps is None else steps, series)
     if out:
         from chaosbench.report.outlook_figure import draw_outlook

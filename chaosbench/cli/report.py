@@ -40,6 +40,7 @@ def report(
     out = out or (
         dirs[0] if own else Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}_report"
     )
+    page.check_folder(out)
     if len(paths) == 1:
         page.write_summary(comparison, out)
         page.write_run_report(comparison.runs[0], out, formats=["pdf"])

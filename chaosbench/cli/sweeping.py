@@ -1,5 +1,6 @@
 """A sweep from the terminal: its progress, its closing tables and its report."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from chaosbench.cli import terminal
 from chaosbench.config import quoted
 from chaosbench.errors import ChaosbenchError
 from chaosbench.report.comparison import compare
+from chaosbench.report.page import PAGE, write_comparison
 from chaosbench.runs.run import Run, load
 from chaosbench.sweeps.grid import Sweep
 
@@ -21,6 +23,8 @@ def run_sweep(
     """The runs in the grid's order, if none failed."""
     with terminal.progress():
         sweep = Sweep(overrides, grids, config_dir)
+        if kept := len(sweep.jobs) - len(sweep.pending):
+            print(f"{kept} of {len(sweep.jobs)} jobs are already done.", file=sys.stderr)
         try:
             errors = sweep.run()
         except KeyboardInterrupt as interrupt:
@@ -28,8 +32,6 @@ def run_sweep(
             raise
     paths = [job.directory for job in sweep.jobs]
     if report or errors:
-        from chaosbench.report.page import PAGE, write_comparison
-
         comparison = compare([sweep.directory, *paths])
         # A full disk leaves a job no way to record its own error.
         reasons = {path.name: reason for path, reason in errors.items()}

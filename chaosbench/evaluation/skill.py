@@ -17,19 +17,20 @@ _LEADS = (1, 6, 12, 60)  # a month, half a year, a year and five years of a mont
 
 @dataclass(frozen=True, eq=False)
 class Skill:
-    """`curves` have a value per lead time; the other arrays have one per start."""
+    """`curves` have a value per lead time; the next three arrays have one per start."""
 
     curves: dict[str, Array]
     valid_times: Array
     censored: Flags
     diverged: Flags
+    uninformed: Flags  # per lead time: no better than knowing the mean of the scored part
 
     def summary(self, exponent: float | None) -> dict[str, Any]:
         """The entries of metrics.json. `exponent` converts to Lyapunov times."""
         times, rmse, censored = self.valid_times, self.curves["rmse"], int(self.censored.sum())
         q25, median, q75 = np.quantile(times, [0.25, 0.5, 0.75])
         valid = {"median": median, "mean": times.mean(), "q25": q25, "q75": q75, "max": times.max()}
-        step, never = scores.first_step(self.curves["acc"] < USEFUL_ACC)
+        poor = self.curves["acc"] < USEFUL_ACC
         in_lyapunov_times = None
         if exponent and exponent > 0:
             in_lyapunov_times = {key: value * exponent for key, value in valid.items()}
@@ -37,11 +38,17 @@ class Skill:
             "valid_time": valid
             | {"censored": censored, "median_censored": 2 * censored >= len(times)},
             "valid_lyapunov_times": in_lyapunov_times,
-            "acc_time": {"time": self.curves["time"][step - 1], "censored": bool(never)},
+            "acc_time": self._first(poor),
+            # On a trend, any forecast on the right side of the training mean has a high ACC.
+            "skill_time": self._first(poor | self.uninformed),
             "rmse": {str(lead): rmse[lead - 1] for lead in _LEADS if lead <= len(rmse)},
             "mean_error": self.curves["normalised_error"].mean(),
             "diverged": int(self.diverged.sum()),
         }
+
+    def _first(self, reached: Flags) -> dict[str, Any]:
+        step, never = scores.first_step(reached)
+        return {"time": self.curves["time"][step - 1], "censored": bool(never)}
 
 
 def forecast_starts(model: Forecaster, task: Task) -> Array:
@@ -74,4 +81,7 @@ def score(forecast: Array, task: Task) -> Skill:
         "normalised_error": errors.mean(axis=0) / share,
         "mse": mse,
     }
-    return Skill(curves, steps * dt, censored, np.asarray(np.isinf(errors).any(axis=1)))
+    variance = task.clean.values[task.train_steps :].var(axis=0) @ weights**2
+    with np.errstate(over="ignore"):
+        uninformed = np.square(errors).mean(axis=0) / share >= variance
+    return Skill(curves, steps * dt, censored, np.asarray(np.isinf(errors).any(axis=1)), uninformed)

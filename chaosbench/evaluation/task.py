@@ -114,12 +114,13 @@ class Evaluator:
         train = series.values[:train_steps]
         if train_steps < _FEWEST:
             raise ChaosbenchError(
-                f"{train_steps} training samples are too few.\nGive at least {_FEWEST}."
+                f"{train_steps} training samples, of {len(series)} in all, are too few.\n"
+                f"Give a series whose training part has at least {_FEWEST}."
             )
         if not (spread := Scaler.fit(train).spread).any():
             raise ChaosbenchError(
                 f"the {train_steps} training samples do not vary, so there is nothing to learn.\n"
-                "Raise system.train_steps, or choose a series that varies."
+                "Choose a series or a column that varies."
             )
         spaced = np.linspace(train_steps, len(series) - horizon, self.starts)
         starts = np.unique(cut(spaced.round()))

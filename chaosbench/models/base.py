@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from chaosbench.errors import ChaosbenchError
 from chaosbench.progress import track
 from chaosbench.series import Series
 from chaosbench.typedefs import Array, Arrays
@@ -85,6 +86,11 @@ def rollout(step: Step, window: Array, steps: int) -> Array:
     lost_at = np.full(starts, steps)
     for now in track(range(steps), "forecasting"):
         following = step(path[:, now : now + memory])
+        if not now and np.shape(following) != (starts, dim):
+            raise ChaosbenchError(
+                f"the model's step returned the shape {np.shape(following)}.\n"
+                f"It must be [starts, dim], here {(starts, dim)}."
+            )
         path[:, now + memory] = following
         if not np.isfinite(following.sum()):
             lost = ~np.isfinite(following).all(axis=1)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from chaosbench.analysis.tangent import tangent_growth
 from chaosbench.errors import ChaosbenchError, UnsuitableError, require_memory
 from chaosbench.models.base import FitRecord
-from chaosbench.models.embedding import Embedding
+from chaosbench.models.embedding import Embedding, least_dimension
 from chaosbench.models.encoding import Examples
 from chaosbench.models.learner import Learner, Predictor
 from chaosbench.models.perceptron import Perceptron
@@ -25,6 +25,8 @@ from chaosbench.typedefs import Array, Config, Count
 
 _LARGEST_JACOBIAN = 10**8  # entries
 _EXPONENT_SAMPLES = 3000
+_SHORT = 5000  # values
+_TRIAL = LevenbergMarquardt(epochs=None, most_epochs=300, work=6e9, penalty=None)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class MLP(Learner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.trial_trainer = self.trainer
         if not self.widths:
             raise ChaosbenchError(
                 f"model.hidden={self.hidden} is an empty range of sizes.\n"
@@ -85,14 +88,19 @@ class MLP(Learner):
 
     def stand_in(self) -> Self:
         middle = self.widths[len(self.widths) // 2]
-        restarts = min(self.restarts, 4 if isinstance(self.trainer, Descent) else 2)
-        trainer = self.trainer.shortened()
+        trainer = self.trial_trainer.shortened()
+        restarts = min(self.restarts, 4 if isinstance(trainer, Descent) else 2)
         return replace(self, hidden=middle, restarts=restarts, trainer=trainer, device="cpu")
 
     def choose_embedding(self, train: Series) -> Embedding:
-        if _is_small(self._network(3 * train.dim, self.widths[-1], train.dim), len(train)):
-            return super().choose_embedding(train)
-        return Embedding(self.dimension or 1, self.delay or 1)  # so many variables are a state
+        if not _is_small(self._network(3 * train.dim, self.widths[-1], train.dim), len(train)):
+            return Embedding(self.dimension or 1, self.delay or 1)  # so many variables are a state
+        # A short descent learns too little of a deterministic series to rank embeddings by.
+        short = len(train) * train.dim < _SHORT
+        if short and isinstance(self.trainer, Descent) and least_dimension(train.values):
+            self.trial_trainer = _TRIAL
+        chosen, self.trial_trainer = super().choose_embedding(train), self.trainer
+        return chosen
 
     def fit(self, train: Series) -> FitRecord:
         record = super().fit(train)

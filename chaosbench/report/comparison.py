@@ -189,12 +189,16 @@ def _lyapunov_times(entry: Entry) -> float | None:
     return entry.median * exponent if exponent and exponent > 0 else None
 
 
+def _text(value: Any) -> str:
+    return "null" if value is None else str(value)
+
+
 def _table(group: list[Entry]) -> Table:
     varied = list(dict.fromkeys(key for entry in group for key in entry.varied))
     rows = [
         [
             entry.model,
-            *(str(entry.varied.get(key, "")) for key in varied),
+            *(_text(entry.varied.get(key, "")) for key in varied),
             str(len(entry.runs)),
             number(entry.median, entry.censored),
             interval(*entry.confidence),

@@ -37,7 +37,7 @@ def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
                 after, *band, color=colour, alpha=0.2, lw=0, label=f"{COVERAGE:.0%} band"
             )
             if outlook.skilful_steps < steps:
-                end = "the test ends" if outlook.skill_outlasts_test else "skill ends (ACC < 0.6)"
+                end = "the test ends" if outlook.skill_outlasts_test else "skill ends"
                 axes.axvline(after[outlook.skilful_steps], color="#CC3311", ls="--", label=end)
             axes.set_ylabel(style.plain(history.names[column]))
         unit = "" if history.clock.frequency else f" ({history.unit})"

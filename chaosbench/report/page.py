@@ -23,6 +23,18 @@ PAGE = "report.html"
 _MOST_AICG_TABLES = 30
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse a folder in which a report would overwrite anything but an earlier report."""
+    if (folder / files.SWEEP).exists() or (folder / files.TICKET).exists():
+        return
+    with suppress(OSError), (folder / PAGE).open("rb") as page:
+        if b'<meta name="generator" content="chaosbench">' in page.read(400):
+            return
+    for name in (PAGE, "figures", "summary.csv", "summary.md", "summary.tex"):
+        if (folder / name).exists():
+            raise ChaosbenchError(f"{folder / name} is not from a report.\nChoose another folder.")
+
+
 def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> None:
     """The page and the figures, which come as PNG and in any further `formats`."""
     facts = run.metrics["fit"]
@@ -55,7 +67,7 @@ def write_comparison(comparison: Comparison, folder: Path, formats: Sequence[str
             folded.append(aicg_table(run, f"AIC_g in {run.path.name}"))
     _write(
         folder,
-        title=f"chaosbench: {problems.title}",
+        title=f"{folder.absolute().name}: {problems.title}",
         lines=[
             "Valid times are medians over the starts and the seeds, in each system's time units.",
             "Each table holds the runs of one protocol. Click a heading to sort by it.",

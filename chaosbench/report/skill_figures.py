@@ -61,7 +61,7 @@ def draw_curves(
             axes.set_yscale("log")
             axes.set_ylim(max(lowest / 1.5, 1e-16), 1.5 * max(ceiling, protocol["threshold"]))
             axes.yaxis.set_major_formatter("{x:g}")
-            narrow = axes.get_ylim()[1] < 12 * axes.get_ylim()[0]
+            narrow = axes.get_ylim()[1] < 20 * axes.get_ylim()[0]
             axes.yaxis.set_minor_formatter("{x:g}" if narrow else "")
 
 

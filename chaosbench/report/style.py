@@ -29,7 +29,7 @@ _BASELINES: dict[str, tuple[str, Any]] = {
     "climatology": ("#999999", "--"),
     "physics": ("#555555", "-."),
     "hybrid_linear": ("#009988", "--"),
-    "ar": ("#663333", (0, (5, 1))),
+    "ar": ("#AA7744", (0, (5, 1))),
     "parrot": ("#EE3377", ":"),
 }
 _DASHES = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from chaosbench.series import Series
 
 _TRUSTED_ERROR = 0.1
-_SOON = 30  # steps
+_SOON = 10  # steps
+_CLEAR = 1.03  # a smaller ratio is a tie
 
 
 def what_was_read(source: Config | None) -> list[str]:
@@ -64,11 +66,11 @@ def ranking(run: Run) -> Table:
 
 def outlook_notes(outlook: Outlook) -> list[str]:
     steps, lines = outlook.skilful_steps, []
-    lasting = f"{steps} steps ({number(steps * outlook.history.dt)} {outlook.history.unit})"
+    lasting = f"step {steps} ({number(steps * outlook.history.dt)} {outlook.history.unit})"
     if not outlook.skill_outlasts_test:
-        lines.append(f"Skill ends after {lasting}: there the held-out ACC falls below 0.6.")
+        lines.append(f"Skill ends after {lasting}, on the held-out forecasts.")
     else:
-        lines.append(f"Skill lasted through all the {lasting} that the run was tested on.")
+        lines.append(f"Skill lasted to {lasting}, which is as far as the run was tested.")
         if len(outlook.values) > steps:
             lines.append(
                 "Later steps have no band. For one, run again with a longer evaluator.horizon."
@@ -107,7 +109,9 @@ def findings(run: Run) -> list[str]:
         lines.append("The physics was left out: it forecasts worse than none, and adds little.")
     if chosen := facts.get("chosen"):
         settings = chosen | {key: facts[key] for key in ("ridge", "model_error") if key in facts}
-        lines.append(f"Chose {', '.join(f'{key} {value}' for key, value in settings.items())}.")
+        lines.append(
+            f"Settings chosen on validation data: {', '.join(f'{key} {value}' for key, value in settings.items())}."
+        )
     if exponent := facts.get("lyapunov_exponent"):
         lines.append(
             f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "
@@ -123,66 +127,75 @@ def findings(run: Run) -> list[str]:
 
 
 def is_noisy(run: Run) -> bool:
-    """Whether the threshold is crossed so soon that the RMSE says more than the valid time."""
-    scored = [run.metrics, *run.metrics["baselines"].values()]
-    longest = max(scores["valid_time"]["median"] for scores in scored)
-    return (
-        longest <= _SOON * run.metrics["protocol"]["dt"] and not run.metrics["valid_lyapunov_times"]
-    )
+    """Whether the threshold is crossed so soon that the error says more than the valid time."""
+    longest = max(scores["valid_time"]["median"] for _, scores in _scored(run))
+    soon = longest <= _SOON * run.metrics["protocol"]["dt"]
+    return soon and not run.metrics["valid_lyapunov_times"]
 
 
 def against_baselines(run: Run) -> Table:
-    scored = [(run.metrics["model"], run.metrics), *run.metrics["baselines"].items()]
-    columns = {
-        "model": [name for name, _ in scored],
-        "valid time": [median(scores) for _, scores in scored],
-        "quartiles": [interval(s["valid_time"]["q25"], s["valid_time"]["q75"]) for _, s in scored],
-    }
+    names, scored = zip(*_scored(run), strict=True)
+    columns = {"model": list(names), "valid time": [median(scores) for scores in scored]}
+    if is_noisy(run):
+        columns["mean error"] = [number(scores["mean_error"]) for scores in scored]
+    else:
+        columns["quartiles"] = [
+            interval(s["valid_time"]["q25"], s["valid_time"]["q75"]) for s in scored
+        ]
+    columns["ACC < 0.6"] = [
+        number(s["acc_time"]["time"], s["acc_time"]["censored"]) for s in scored
+    ]
+    unit = run.metrics["data"]["unit"]
+    title = f"Median valid time, and the lead at which the ACC falls, in {unit}"
     if run.metrics["valid_lyapunov_times"]:
-        columns["Lyapunov times"] = [median(s, "valid_lyapunov_times") for _, s in scored]
-    acc_times = [scores["acc_time"] for _, scores in scored]
-    columns["ACC < 0.6 at"] = [number(acc["time"], acc["censored"]) for acc in acc_times]
-    for index, lead in enumerate(run.metrics["rmse"] if is_noisy(run) else ()):
-        label = f"at {lead}" if index else f"RMSE at step {lead}"
-        columns[label] = [number(scores["rmse"][lead]) for _, scores in scored]
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    return Table(f"Times are in {run.metrics['data']['unit']}.", list(columns), rows)
+        columns["Lyapunov times"] = [median(scores, "valid_lyapunov_times") for scores in scored]
+    else:
+        title += "; RMSE at four steps"
+        for lead in run.metrics["rmse"]:
+            columns[f"@{lead}"] = [number(scores["rmse"][lead]) for scores in scored]
+    return Table(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 
 def verdict(run: Run) -> list[str]:
     metrics, lines = run.metrics, []
     own, starts = metrics["valid_time"], metrics["protocol"]["starts"]
-    if metrics["baselines"] and is_noisy(run):
-        name, scores = min(metrics["baselines"].items(), key=lambda b: b[1]["mean_error"] or np.inf)
-        beats = (metrics["mean_error"] or np.inf) < (scores["mean_error"] or np.inf)
-        lines.append(
-            f"It {'beats every baseline' if beats else f'does not beat the baseline {name}'}: its "
-            f"normalised error over the horizon is {number(metrics['mean_error'])} against "
-            f"{number(scores['mean_error'])} for {name}."
-        )
-    elif metrics["baselines"]:
-        name, scores = max(metrics["baselines"].items(), key=lambda b: b[1]["valid_time"]["median"])
-        best = scores["valid_time"]
-        both = f"median {median(metrics)} against {median(scores)}"
-        if own["median"] > best["median"]:
-            lines.append(f"It beats every baseline: {both} for {name}.")
-        elif own["median"] == best["median"]:
-            lines.append(f"It ties with the baseline {name}: {both}.")
-        else:
-            lines.append(f"It does not beat the baseline {name}: {both}.")
+    if metrics["baselines"]:
+        lines.append(_against_the_best(run))
     if own["censored"]:
         advice = " Raise evaluator.horizon." if own["median_censored"] else ""
-        lines.append(f"{own['censored']} of {starts} forecasts were valid to the end.{advice}")
-    if (climate := metrics["climate"]) and not is_noisy(run):
-        lines.append(
-            f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded; distance "
-            f"{number(climate['distribution'])} in distribution and "
-            f"{number(climate['spectrum'])} in spectrum; "
-            f"exponent {number(climate['lyapunov_exponent'])} against "
-            f"{number(metrics['protocol']['lyapunov_exponent'])}."
-        )
-    if not metrics["reloads"]:
-        lines.append("The saved model is not whole: give its class `state` and `restore`.")
+        lines.append(f"{own['censored']} of {starts} forecasts stayed valid to the end.{advice}")
     if metrics["diverged"]:
         lines.append(f"{metrics['diverged']} of {starts} forecasts diverged, and count as lost.")
+    if (climate := metrics["climate"]) and not is_noisy(run):
+        parts = [f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded"]
+        if climate["bounded"]:
+            distances = (f"{number(climate[key])} in {key}" for key in ("distribution", "spectrum"))
+            parts.append(f"distance {' and '.join(distances)}")
+        if climate["lyapunov_exponent"] and metrics["valid_lyapunov_times"]:
+            pair = (
+                number(source["lyapunov_exponent"]) for source in (climate, metrics["protocol"])
+            )
+            parts.append(f"exponent {' against '.join(pair)}")
+        lines.append("; ".join(parts) + ".")
+    if not metrics["reloads"]:
+        lines.append("The saved model is not whole: give its class `state` and `restore`.")
     return lines
+
+
+def _scored(run: Run) -> list[tuple[str, Config]]:
+    return [(run.metrics["model"], run.metrics), *run.metrics["baselines"].items()]
+
+
+def _against_the_best(run: Run) -> str:
+    noisy = is_noisy(run)
+
+    def merit(scores: Config) -> float:
+        return 1 / (scores["mean_error"] or math.inf) if noisy else scores["valid_time"]["median"]
+
+    name, best = max(run.metrics["baselines"].items(), key=lambda item: merit(item[1]))
+    shown = (number(s["mean_error"]) if noisy else median(s) for s in (run.metrics, best))
+    both = f"{'mean error' if noisy else 'valid time'} {' against '.join(shown)}"
+    if merit(run.metrics) > _CLEAR * merit(best):
+        return f"It beats every baseline: {both} for {name}."
+    outcome = "does not beat" if merit(best) > _CLEAR * merit(run.metrics) else "is level with"
+    return f"It {outcome} the baseline {name}: {both}."

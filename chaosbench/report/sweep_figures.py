@@ -1,5 +1,6 @@
 """Figures that compare runs: their curves, and valid time against the settings that were swept."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,9 @@ _MOST_SEEDS = 10
 def draw_comparison(comparison: Comparison, folder: Path, formats: Sequence[str]) -> list[Path]:
     """Returns the PNG files."""
     drawn: list[Path] = []
+    for stale in folder.glob("*_[0-9]*.p??"):  # of an earlier report on other runs
+        if re.fullmatch(r"(curves|heat_map|valid_time)_\d+\.(png|pdf)", stale.name):
+            stale.unlink()
 
     def figure(name: str, width: float, height: float, title: str) -> Any:
         drawn.append(folder / f"{name}_{len(drawn) + 1}.png")

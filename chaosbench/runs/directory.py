@@ -1,5 +1,6 @@
 """The life of a run directory: claimed, started, and then complete or failed."""
 
+import errno
 import json
 import os
 import traceback
@@ -13,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.runs import files
+from chaosbench.runs.run import load
 from chaosbench.typedefs import Config
 
 _PATIENCE = 2  # seconds to wait for the workers of a killed sweep to notice, and go
@@ -31,10 +33,11 @@ def claim(directory: Path, config: Config, ticket: Ticket) -> None:
     try:
         directory.mkdir(parents=True, exist_ok=True)
         _refuse_others(directory, ticket)
-        if is_complete(directory):
+        if is_sound(directory):
             return
         with locked(directory):
             _refuse_others(directory, ticket)
+            (directory / files.METRICS).unlink(missing_ok=True)  # of a damaged run
             files.write_json(directory / files.TICKET, asdict(ticket))
             text = yaml.dump(config, Dumper=files.DUMPER, sort_keys=False, allow_unicode=True)
             files.write_atomically(directory / files.CONFIG, text.encode())
@@ -65,6 +68,15 @@ def is_complete(directory: Path) -> bool:
     return (directory / files.METRICS).is_file()
 
 
+def is_sound(directory: Path) -> bool:
+    """Whether the run is complete, and its files are as they were written."""
+    try:
+        load(directory).verify()
+    except ChaosbenchError:
+        return False
+    return True
+
+
 def has_ended(directory: Path) -> bool:
     return is_complete(directory) or (directory / files.ERROR).is_file()
 
@@ -77,14 +89,22 @@ def failure(directory: Path) -> str | None:
 
 def record_failure(directory: Path, error: Exception) -> str:
     """Leave `error` in the directory, if the disk allows, and return its first line."""
-    if isinstance(error, OSError):
-        error = unwritable(directory, error)
+    error = explained(directory, error)
     text = f"{error}\n"
     if not isinstance(error, ChaosbenchError):
         text = f"{type(error).__name__}: {text}" + "".join(traceback.format_exception(error))
     with suppress(OSError):
         files.write_atomically(directory / files.ERROR, text.encode())
     return text.splitlines()[0]
+
+
+def explained(directory: Path, error: Exception) -> Exception:
+    """`error`, or a short one if it came from writing to `directory` and not from user code."""
+    if isinstance(error, OSError):
+        inside = Path(str(error.filename)).is_relative_to(directory)
+        if inside or error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return unwritable(directory, error)
+    return error
 
 
 def unwritable(directory: Path, error: OSError) -> ChaosbenchError:

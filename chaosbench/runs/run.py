@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import ArrayLike
 
 from chaosbench.assembly import build_model, build_physics, build_system
+from chaosbench.clock import Clock
 from chaosbench.components import checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import Forecaster
 from chaosbench.runs import files
+from chaosbench.runs.history import matched
+from chaosbench.series import Series
 from chaosbench.typedefs import Array, Arrays, Config, Count
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_KEYS = {"model", "seed", "protocol", "valid_time", "fit", "data", "files", "reloads"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,14 @@ class Run:
     def samples(self) -> Arrays:
         """What the figures show: a typical forecast, and the baselines' scores."""
         return dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
+
+    @cached_property
+    def tail(self) -> Series:
+        """The end of the series. Its clock starts where the whole series does."""
+        data = self.metrics["data"]
+        grid, clock = data["grid"] and np.array(data["grid"]), Clock(**data["clock"])
+        dt, names = self.metrics["protocol"]["dt"], tuple(data["names"])
+        return Series(self.samples["history"], dt, names, grid, data["unit"], clock)
 
     @cached_property
     def model(self) -> Forecaster:
@@ -99,13 +111,18 @@ class Run:
 
         return self._read(name, pd.read_csv)
 
-    def forecast(self, history: ArrayLike, steps: int) -> Array:
+    def forecast(self, history: Any, steps: int) -> Array:
         """Continue `history`, in physical units. It may be longer than the model needs.
 
         [time, dim] gives [steps, dim], and [starts, time, dim] gives [starts, steps, dim].
+        A Series or a pandas object is matched to the run by its names and times.
         A forecast that diverges is NaN from there on.
         """
         checked("steps", steps, Count)
+        if isinstance(history, Series) or hasattr(history, "iloc"):
+            from chaosbench.systems.reading.reader import as_series  # pandas is slow to import
+
+            history = matched(as_series(history), self.tail).values
         values, dim = np.asarray(history, dtype=float), len(self.metrics["data"]["names"])
         if values.ndim == 1 and dim == 1:
             values = values[:, None]
@@ -166,6 +183,8 @@ def load(
     try:
         metrics = json.loads((directory / files.METRICS).read_bytes())
         newer = metrics["format"] > files.FORMAT
+        if not newer and (lacking := _KEYS - metrics.keys()):
+            raise ValueError(f"it lacks {min(lacking)}")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(directory, files.METRICS, error) from error
     if newer:
@@ -181,5 +200,5 @@ def _damaged(directory: Path, name: str, error: Exception) -> ChaosbenchError:
     reason = " ".join(str(error).split())[:200]
     return ChaosbenchError(
         f"the run in {directory} is damaged: cannot read {name} ({reason}).\n"
-        "Copy it again, or repeat the run."
+        "Copy it again, or repeat its command with hydra.run.dir set to it."
     )

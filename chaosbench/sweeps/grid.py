@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from chaosbench.config import Composer, UnknownKeyError, directory_of, own_overrides
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.experiment import Experiment
 from chaosbench.progress import track
+from chaosbench.report.page import check_folder
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
 from chaosbench.sweeps.launch import launch
@@ -50,11 +52,16 @@ class Sweep:
             [j for grid in grids for j in self.composer.expand([*preset, *grid, *overrides])]
         )
 
+    @cached_property
+    def pending(self) -> list[Job]:
+        return [job for job in self.jobs if not run_directory.is_sound(job.directory)]
+
     def run(self) -> dict[Path, str]:
         """Run the jobs that are not complete, and return the error of each that failed."""
-        pending = [job for job in self.jobs if not run_directory.is_complete(job.directory)]
+        pending = self.pending
         if (self.directory / files.TICKET).exists():
             raise ChaosbenchError(f"{self.directory} holds a run.\nChoose another hydra.sweep.dir.")
+        check_folder(self.directory)
         for job in pending:
             run_directory.claim(job.directory, job.config, job.ticket)
         files.write_json(self.directory / files.SWEEP, {"skipped": self.skipped})
@@ -73,6 +80,8 @@ class Sweep:
                 if len(self.skipped) == len(grid):
                     raise
                 continue
+            except ChaosbenchError as error:
+                raise ChaosbenchError(f"in the job {' '.join(overrides)}: {error}") from None
             if (digest := ticket.digest[:12]) not in digests:
                 digests.add(digest)
                 name = re.sub(r"[^A-Za-z0-9.=+-]+", "_", "_".join(overrides))[:100].strip("._-")

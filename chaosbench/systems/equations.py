@@ -41,7 +41,9 @@ def adapt(source: Any, sample: Array, dt: float) -> Physics:
     if hasattr(source, "step"):
         return UserPhysics(memory, batched(source.step, histories))
     if not callable(source):
-        raise ChaosbenchError(f"the physics is a {type(source).__name__}, not a function.\n{_HELP}")
+        raise ChaosbenchError(
+            f"the physics is not a function, but of type {type(source).__name__}.\n{_HELP}"
+        )
     states = histories[:, -1]
     if _required_arguments(source) < 2:
         step = batched(source, states)
@@ -87,6 +89,8 @@ def batched(function: Callable[[Array], Any], probes: Array) -> Batched:
         for singly in (partial(by_rows, nested=False), partial(by_rows, nested=True)):
             try:
                 expected = singly(probes)
+                if singly.keywords["nested"]:  # it takes only batches, so it must take any
+                    whole(probes)
                 break
             except Exception as error:
                 problems.append(f"{type(error).__name__}: {error}")
@@ -108,10 +112,20 @@ def batched(function: Callable[[Array], Any], probes: Array) -> Batched:
             together = np.allclose(whole(probes), expected, 1e-9, 1e-11 * np.abs(expected).max())
         except Exception:
             together = False
-    return whole if together else partial(singly, lost=(ArithmeticError, ValueError))
+    forgiving = partial(singly, lost=(ArithmeticError, ValueError))
+
+    def whole_or_singly(batch: Array) -> Array:
+        try:
+            return whole(batch)
+        except (ArithmeticError, ValueError):  # one runaway forecast must not end the others
+            return forgiving(batch)
+
+    return whole_or_singly if together else forgiving
 
 
 def _shaped(result: Any, rows: int, dim: int) -> Array:
+    if np.iscomplexobj(result):
+        raise ValueError("it returned complex numbers")
     values = np.asarray(result, dtype=float)
     if values.size != rows * dim or (min(rows, dim) > 1 and values.shape != (rows, dim)):
         raise ValueError(f"it returned the shape {values.shape}")

@@ -7,9 +7,9 @@ baselines: [climatology, persistence, ar, parrot, physics, hybrid_linear]
 candidates:
   - hybrid_nvar
   - nvar
-  - mlp_pool trainer=levenberg_marquardt model.hidden=[20,30] model.restarts=1
-  - mlp model.restarts=10
   - hybrid_esn
   - esn
+  - mlp_pool trainer=levenberg_marquardt model.hidden=[22,30] model.restarts=5
+  - mlp model.restarts=10
   - hybrid_lstm
-  - lstm
+  - deep_lstm

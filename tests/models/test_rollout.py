@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from chaosbench import ChaosbenchError
 from chaosbench.models.base import rollout
 
 
@@ -15,3 +17,8 @@ def test_a_lost_forecast_stays_lost_and_disturbs_no_other():
 
     forecast = rollout(step, np.array([[[0.0], [1.0]], [[9.0], [10.0]]]), 4)[..., 0]
     np.testing.assert_equal(forecast, [[2, np.nan, np.nan, np.nan], [11, 12, 13, 14]])
+
+
+def test_a_step_of_the_wrong_shape_is_not_broadcast():
+    with pytest.raises(ChaosbenchError, match="returned the shape"):
+        rollout(lambda window: window[0, -1], np.ones((3, 1, 2)), 5)

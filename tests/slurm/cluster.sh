@@ -13,7 +13,9 @@ pids=()
 stop() {
     timeout 5 scancel --user "$(id -un)" 2>/dev/null || true
     kill "${pids[@]}" 2>/dev/null || true
-    wait
+    sleep 2 # slurmd does not end while it waits for a job's report to its stopped controller
+    kill -KILL "${pids[@]}" 2>/dev/null || true
+    wait 2>/dev/null
     rm -rf "$dir"
 }
 export SLURM_CONF="$dir/slurm.conf"

@@ -163,3 +163,18 @@ def test_a_full_disk_is_a_clear_error_and_harms_no_earlier_run(monkeypatch, no_f
     assert (
         chaosbench.run(*settings, "hydra.run.dir=run").metrics["files"] == earlier.metrics["files"]
     )
+
+
+def test_a_damaged_run_is_made_again(no_figures):
+    settings = ["system=henon", "model=ar", *SMALL_TASK, "hydra.run.dir=run"]
+    chaosbench.run(*settings)
+    Path("run/model.safetensors").write_text("cut")
+    chaosbench.run(*settings).verify()
+
+
+def test_a_sweep_overwrites_nothing_of_the_users():
+    Path("sweep").mkdir()
+    Path("sweep/summary.csv").write_text("mine")
+    with pytest.raises(chaosbench.ChaosbenchError, match="not from a report"):
+        Sweep(["system=henon", "model=ar", "hydra.sweep.dir=sweep"]).run()
+    assert [path.read_text() for path in Path("sweep").iterdir()] == ["mine"]

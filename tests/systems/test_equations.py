@@ -56,6 +56,7 @@ def test_a_right_hand_side_is_integrated_as_scipy_does():
     ("physics", "message"),
     [
         (lambda s: s[..., :2], "returned the shape"),
+        (lambda s: s[:1], "returned the shape"),
         (lambda s: s * np.nan, "not finite"),
         (lambda s: s.nothing, "AttributeError"),
         (lambda s, rng=np.random.default_rng(0): s + rng.normal(), "two results"),  # noqa: B008

@@ -37,6 +37,9 @@ def assemble(
     values = np.column_stack(
         [without_marks(numbers(table, at), table.marks, customary) for at in chosen]
     )
+    unheaded = table.row_word == "line" and not any(table.header) and table.frame.index[0] == 1
+    if unheaded and not timeline and np.array_equal(values[0], range(values.shape[1])):
+        table.notes.append("took line 1 for values; delete it if pandas wrote it as a header")
     if timeline and _newest_first(timeline):
         timeline = replace(timeline, stamps=timeline.stamps[::-1])
         values, table.frame = values[::-1].copy(), table.frame.iloc[::-1]

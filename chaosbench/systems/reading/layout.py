@@ -2,7 +2,9 @@
 
 import csv
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import mean, mode
 
 from chaosbench.errors import ChaosbenchError
@@ -66,8 +68,9 @@ class Layout:
         """Where the data begin. A spoilt row just under the header is data, and no header."""
         start = next((at for at, line in enumerate(lines) if self.is_data(line)), 0)
         rows = [split(line, self.separator) for line in lines[start : start + 5]]
-        numbered = self.width > 2 and rows[0] == [*map(str, range(self.width))]
-        if numbered and start == 0 and all("." in cell for row in rows[1:] for cell in row):
+        numbered = start == 0 and rows[0] == [*map(str, range(self.width))]
+        decimals = all("." in cell for row in rows[1:] for cell in row)
+        if numbered and decimals and (self.width > 2 or self._opens_with_an_outlier(lines)):
             return 1  # pandas heads unnamed columns 0, 1, 2
         if start >= 2 and not COMMENT.match(lines[start - 2]):
             above, row = (split(line, self.separator) for line in lines[start - 2 : start])
@@ -98,6 +101,16 @@ class Layout:
             if not comment or all(map(COMMENT.match, lines)):
                 break
         return [], []
+
+    def _opens_with_an_outlier(self, lines: list[str]) -> bool:
+        """Whether the first row lies further from the next rows than they do from each other."""
+        rows = [split(line, self.separator) for line in lines[:200] if line.strip()]
+        with suppress(ValueError):
+            for first, *rest in zip(*([float(cell) for cell in row] for row in rows), strict=True):
+                steps = [abs(after - before) for before, after in pairwise(rest)]
+                if abs(rest[0] - first) > 2 * max(steps):
+                    return True
+        return False
 
     def _full(self, cells: list[str]) -> bool:
         return len(cells) > max(self.valued) and all(cells[at] for at in self.valued if at)

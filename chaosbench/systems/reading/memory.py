@@ -1,5 +1,6 @@
 """Arrays and pandas objects as tables."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from chaosbench.systems.reading.table import Table
 def array_table(data: Any) -> Table:
     """A table from anything that NumPy takes for [time] or [time, dim]."""
     remedy = "Give an array of shape [time] or [time, variables]."
+    if isinstance(data, str | os.PathLike):
+        raise ChaosbenchError(f"{data} is a name, not data.\nPass chaosbench.read_series(name).")
     try:
         array = np.asanyarray(data)
     except (TypeError, ValueError):
