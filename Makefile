@@ -11,7 +11,7 @@ run: $(READY)
 	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
 
 test: $(READY)
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses logical --maxprocesses 8 --dist loadfile
 
 test-slurm: $(READY)
 	tests/slurm/cluster.sh $(BIN)/pytest -q tests/slurm

@@ -127,11 +127,13 @@ def test_a_run_leaves_its_callers_state_alone():
             np.float32(1e-30) * np.float32(1e-10) > 0,
         )
 
+    torch.set_num_threads(2)
     before = state()
     frame = monthly().set_index(pd.period_range("1990-01", periods=400, freq="M"))[["level"]]
     run = chaosbench.run("model=lstm", "trainer.epochs=1", "threads=1", data=frame)
     assert run.metrics["data"]["unit"] == "months"
     assert state() == before
+    torch.set_num_threads(1)
 
 
 def test_it_runs_inside_another_hydra_app():

@@ -82,8 +82,8 @@ class MLP(Learner):
             raise UnsuitableError(
                 f"networks of {largest.parameters:,} weights on {train.dim} variables are too "
                 f"large for a pool or for levenberg_marquardt: each Jacobian takes {size:.2g} GB.\n"
-                f"Choose variables with system.columns=[{example}], lower model.hidden, or use "
-                "model=mlp."
+                f"Choose variables with system.columns=[{example}], lower model.hidden or "
+                "system.train_steps, or use model=mlp."
             )
 
     def stand_in(self) -> Self:

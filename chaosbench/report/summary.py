@@ -109,9 +109,8 @@ def findings(run: Run) -> list[str]:
         lines.append("The physics was left out: it forecasts worse than none, and adds little.")
     if chosen := facts.get("chosen"):
         settings = chosen | {key: facts[key] for key in ("ridge", "model_error") if key in facts}
-        lines.append(
-            f"Settings chosen on validation data: {', '.join(f'{key} {value}' for key, value in settings.items())}."
-        )
+        listed = ", ".join(f"{key} {value}" for key, value in settings.items())
+        lines.append(f"Settings chosen on validation data: {listed}.")
     if exponent := facts.get("lyapunov_exponent"):
         lines.append(
             f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "

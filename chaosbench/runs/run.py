@@ -103,7 +103,7 @@ class Run:
     def verify(self) -> None:
         """Raise ChaosbenchError if a file is missing, or differs from the one that was written."""
         for name in self.metrics["files"]:
-            if self._read(name, files.checksum) != self.metrics["files"][name]:
+            if self._read(Path(name).name, files.checksum) != self.metrics["files"][name]:
                 raise _damaged(self.path, name, ValueError("it has changed"))
 
     def table(self, name: str) -> pd.DataFrame:

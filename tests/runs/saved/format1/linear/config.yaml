@@ -1,0 +1,58 @@
+seed: 0
+device: auto
+threads: null
+system:
+  name: sunspots
+  train_steps: 600
+  columns: null
+  noise: 0.0
+  seed: 0
+  lyapunov_exponent: null
+  physics: null
+  physics_args: null
+  _target_: chaosbench.systems.recorded.Recorded
+  record: sunspots
+model:
+  name: ar
+  family: ar
+  hybrid: false
+  _target_: chaosbench.models.autoregression.Autoregression
+  dimension: null
+  delay: 1
+  label: increment
+  jitter: 0.0
+trainer:
+  name: ridge
+  _target_: chaosbench.training.ridge.Ridge
+  ridge: 1.0e-14
+  ladder:
+  - 1.0e-26
+  - 1.0e-17
+  - 1.0e-12
+  - 1.0e-09
+  - 1.0e-06
+  - 0.0001
+  - 0.001
+  - 0.1
+evaluator:
+  name: default
+  _target_: chaosbench.evaluation.task.Evaluator
+  starts: 3
+  horizon: 5
+  usual_horizon: 60
+  threshold: 0.4
+  normalisation: variable
+  validation: 0.0
+  climate: 2
+  baselines:
+  - persistence
+others:
+  persistence:
+    model:
+      name: persistence
+      family: persistence
+      hybrid: false
+      _target_: chaosbench.models.baselines.Persistence
+    trainer:
+      name: none
+code: []

@@ -1,0 +1,158 @@
+seed: 0
+device: auto
+threads: null
+system:
+  name: mg
+  train_steps: 600
+  columns: null
+  noise: 0.01
+  seed: 0
+  lyapunov_exponent: null
+  physics: null
+  physics_args: null
+  _target_: chaosbench.systems.mackey_glass.MackeyGlass
+  beta: 2.0
+  gamma: 1.0
+  n: 9.65
+  tau: 2.0
+  epsilon: 0.05
+  error: parameter
+  dt: 0.1
+  scheme: heun
+  physics_scheme: heun
+  transient: 2000
+  test_steps: 25000
+  reference:
+    lyapunov_exponent: 0.075
+    beta: 2.0
+    gamma: 1.0
+    n: 9.65
+    tau: 2.0
+    dt: 0.1
+model:
+  name: hybrid_nvar
+  family: nvar
+  hybrid: true
+  _target_: chaosbench.models.nvar.NVAR
+  label: auto
+  dimension: null
+  delay: null
+  degree: null
+  reach: null
+  stages: null
+  jitter: null
+  model_error: 0.1
+  model_errors:
+  - 0.003
+  - 0.02
+  - 0.1
+  - 0.3
+  most_features: 2800
+  mixed_features: 800
+  search:
+    ladders:
+      stages:
+      - 0
+      - 1
+      - 2
+      - 3
+      - 4
+      degree:
+      - 1
+      - 2
+      - 3
+      - 4
+      - 6
+      - 8
+      - 12
+      - 20
+      - 32
+      - 48
+      - 64
+      reach:
+      - 0
+      - 1
+      - 2
+      - 3
+      - all
+      dimension:
+      - 1
+      - 2
+      - 3
+      - 4
+      - 6
+      - 8
+      - 12
+      - 16
+      - 24
+      - 32
+      delay:
+      - 1
+      - 2
+      - 4
+      - 8
+      - 16
+      jitter:
+      - 0.0
+      - 1.0e-05
+      - 0.001
+      - 0.03
+    starts:
+    - degree: 2
+    - degree: 2
+      reach: 2
+      stages: 1
+    - degree: 3
+      reach: 3
+      stages: 2
+    - degree: 2
+      dimension: 3
+      stages: 3
+    - degree: 4
+      reach: all
+      dimension: 2
+    - degree: 3
+      reach: all
+      dimension: 6
+    - degree: 1
+      dimension: 16
+    - degree: 12
+      dimension: 32
+    trials: 2
+    patience: 10
+    work: 350000000000.0
+trainer:
+  name: ridge
+  _target_: chaosbench.training.ridge.Ridge
+  ridge: null
+  ladder:
+  - 1.0e-26
+  - 1.0e-17
+  - 1.0e-12
+  - 1.0e-09
+  - 1.0e-06
+  - 0.0001
+  - 0.001
+  - 0.1
+evaluator:
+  name: default
+  _target_: chaosbench.evaluation.task.Evaluator
+  starts: 3
+  horizon: 5
+  usual_horizon: 5000
+  threshold: 0.1
+  normalisation: rms
+  validation: 0.0
+  climate: 2
+  baselines:
+  - persistence
+others:
+  persistence:
+    model:
+      name: persistence
+      family: persistence
+      hybrid: false
+      _target_: chaosbench.models.baselines.Persistence
+    trainer:
+      name: none
+code: []
