@@ -63,6 +63,10 @@ def seconds(entry: Entry) -> float:
     )
 
 
+def mean_error(entry: Entry) -> float:
+    return fmean(run.metrics["mean_error"] or np.inf for run in entry.runs)
+
+
 def climate(entry: Entry, key: str) -> float | None:
     values = [run.metrics["climate"][key] for run in entry.runs]
     return None if None in values else float(np.mean(values))
@@ -76,7 +80,7 @@ def tables(entries: list[Entry]) -> Iterator[str]:
         metrics, rows = own[0].metrics, []
         exponent = metrics["protocol"]["lyapunov_exponent"]
         for entry in sorted(own, key=lambda e: (test_of(e) != "clean", test_of(e), -e.median)):
-            error = [number(fmean(run.metrics["mean_error"] or np.inf for run in entry.runs))]
+            error = [number(mean_error(entry))]
             rows.append(
                 [
                     *(test_of(entry), name_of(entry), str(len(entry.runs))),
@@ -111,13 +115,16 @@ def draw(entries: list[Entry], path: Path) -> None:
         for system, axes in zip(SYSTEMS, canvas.subplots(3, 3).ravel(), strict=True):
             for entry in (entry for entry in clean if entry.metrics["system"] == system):
                 cost, colour = max(seconds(entry), 0.01), style.colour(entry.model)
-                axes.vlines(cost, *entry.confidence, color=colour, linewidth=1)
-                axes.scatter(cost, entry.median, color=colour, marker=marker(entry.model), s=42)
-                axes.set_ylabel(f"valid time ({entry.metrics['data']['unit']})")
+                skill, label = entry.median, f"valid time ({entry.metrics['data']['unit']})"
+                if entry.metrics["valid_lyapunov_times"]:
+                    axes.vlines(cost, *entry.confidence, color=colour, linewidth=1)
+                else:  # every model loses a noisy record at once
+                    skill, label = mean_error(entry), "mean error (less is better)"
+                axes.scatter(cost, skill, color=colour, marker=marker(entry.model), s=42)
+                axes.set_ylabel(label)
             axes.set(
                 title=system, xlabel="seconds to fit and forecast", xscale="log", xlim=(0.007, 300)
             )
-            axes.set_ylim(bottom=0)
         keys = [Line2D([], [], color=style.colour(m), marker=marker(m), ls="") for m in models]
         canvas.legend(keys, models, loc="outside lower center", ncols=6)
 

@@ -1,5 +1,6 @@
 """Builds the package's parts from its own configs, at sizes that suit tests."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -67,3 +68,14 @@ def finished(folder):
     return {
         path.parent.name: path.stat().st_mtime_ns for path in Path(folder).rglob("metrics.json")
     }
+
+
+def interruptible(*arguments):
+    """In a session of its own, and hearing Ctrl-C even where the tests run in the background."""
+    return subprocess.Popen(
+        command(*arguments),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )

@@ -77,7 +77,7 @@ def test_forecast_continues_the_dates_and_keeps_names_as_text():
     table = pd.read_csv("next.csv")
     assert list(table) == ["month", f"'{name}", f"'{name}_low", f"'{name}_high", "skilful"]
     assert table["month"][[0, 29]].tolist() == ["2023-05", "2025-10"]
-    expected = chaosbench.load("run").forecast(monthly()["level"], 30)[:, 0]
+    expected = chaosbench.load("run").forecast(monthly(name=name), 30)[:, 0]
     assert table.iloc[:, 1].to_numpy() == pytest.approx(expected)
     assert table["skilful"][0]
     assert not table["skilful"][29]

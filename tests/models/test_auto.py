@@ -37,6 +37,6 @@ def test_a_failed_candidate_is_shown_and_the_rest_go_on(monkeypatch):
 
 def test_candidates_past_the_budget_are_left_out():
     run = chaosbench.run("system=sst", "model=auto", "model.budget=1e-6", *SMALL_TASK)
-    assert outcomes(run)["lstm"] == outcomes(run)["nvar"] == "out of time"
+    assert outcomes(run)["deep_lstm"] == outcomes(run)["nvar"] == "out of time"
     assert "hybrid_nvar" not in outcomes(run)
     assert outcomes(run)[run.metrics["fit"]["winner"]] == "chosen"

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import FRAGILE, cli, command, finished, wait_for
+from support import FRAGILE, cli, finished, interruptible, wait_for
 
 pytestmark = pytest.mark.skipif("CHAOSBENCH_TEST_SLURM" not in os.environ, reason="make test-slurm")
 
@@ -26,7 +26,7 @@ def test_a_sweep_outlives_failed_and_killed_jobs_and_resumes():
 
 
 def test_ctrl_c_cancels_the_jobs():
-    sweep = subprocess.Popen(command(*SWEEP, "model.fate=wait"), stderr=subprocess.PIPE, text=True)
+    sweep = interruptible(*SWEEP, "model.fate=wait")
     wait_for(lambda: list(Path().glob("waiting-*")))
     sweep.send_signal(signal.SIGINT)
     assert "To go on from here" in sweep.communicate(timeout=30)[1]

@@ -9,7 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import FRAGILE, SMALL_NETWORK, SMALL_TASK, TINY, cli, command, finished, wait_for
+from support import (
+    FRAGILE,
+    SMALL_NETWORK,
+    SMALL_TASK,
+    TINY,
+    cli,
+    command,
+    finished,
+    interruptible,
+    wait_for,
+)
 
 import chaosbench
 from chaosbench import provenance
@@ -52,8 +62,7 @@ def test_a_pair_that_cannot_run_is_skipped_with_its_reason():
 
 @pytest.mark.parametrize("how", [["-m", "seed=0,1"], []])
 def test_ctrl_c_leaves_no_worker_and_prints_a_command_that_finishes(how):
-    arguments = command("run", *how, *FRAGILE, "model.fate=wait")
-    job = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    job = interruptible("run", *how, *FRAGILE, "model.fate=wait")
     wait_for(waiting)
     os.killpg(job.pid, signal.SIGINT)
     message = job.communicate(timeout=30)[1]
