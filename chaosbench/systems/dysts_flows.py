@@ -7,7 +7,7 @@ can ignore the step that it is given, and some of its right-hand sides mix the r
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -84,6 +84,10 @@ class DystsFlow(Simulated):
     def step(self, history: Array) -> Array:
         return self._advance(history[:, -1])
 
+    def measure_exponent(self, pairs: int = 50, steps: int = 3000) -> float:
+        by_rows = isinstance(self._advance, partial)  # which costs as much for each further pair
+        return super().measure_exponent(2 if by_rows else pairs, steps)
+
     @cached_property
     def _advance(self) -> Callable[[Array], Array]:
         from chaosbench.systems.equations import batched
@@ -116,7 +120,7 @@ class DystsFlow(Simulated):
         if rhs.__qualname__ != "DynSys.rhs":  # it reads its parameters from the object
             flow = type(self.source)()
             flow.transform_params(lambda name, _, system: values[sorted(given).index(name)])
-            equations = lambda *x: flow.rhs(np.array(x[: len(self.names)]).T, 0.0)  # noqa: E731
+            equations = lambda *x: flow.rhs(np.array(x[: -1 - len(values)]), 0.0)  # noqa: E731
 
         def rate(*x: Any) -> Sequence[Any]:
             return equations(*x, 0.0, *values)
