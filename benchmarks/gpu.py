@@ -4,11 +4,11 @@ from jobs import experiment, median, timed
 
 from chaosbench.report.table import Table, number
 
-PAPER = "experiment=paper1 model=hybrid_deep_lstm trainer.epochs=5 evaluator.horizon=200"
+PAPER = "experiment=paper1 model=hybrid_deep_lstm trainer.epochs=2 evaluator.horizon=200"
 POOL = "model=mlp_pool model.dimension=2 model.delay=1"
 JOBS = {
-    "5 epochs of the paper's `hybrid_deep_lstm`, `ks`": f"system=ks {PAPER}",
-    "5 epochs of the paper's `hybrid_deep_lstm`, `mg`": f"system=mg {PAPER}",
+    "2 epochs of the paper's `hybrid_deep_lstm`, `ks`": f"system=ks {PAPER}",
+    "2 epochs of the paper's `hybrid_deep_lstm`, `mg`": f"system=mg {PAPER}",
     "default `hybrid_deep_lstm`, `mg`": "system=mg model=hybrid_deep_lstm",
     "`mlp_pool`, `henon`, embedding given": f"system=henon {POOL}",
 }
