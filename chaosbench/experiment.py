@@ -93,6 +93,7 @@ class Experiment:
         sections = [config, *config["others"].values()]
         code = [name for s in sections for name in foreign_code(s, [g for g in GROUPS if g in s])]
         facts = [config | {"code": user_code_digest(code)}, task.data_sha256, versions()]
+        facts += [task.clean.dt, task.clean.names, asdict(task.clean.clock), task.starts.tolist()]
         if self.physics and config["system"]["physics"]:  # its parameters may be out of sight
             facts.append(
                 self.physics.step(self.physics_sample[None, -self.physics.memory :]).tolist()
@@ -130,10 +131,8 @@ class Experiment:
         del forecast
         with self.timed("baselines"):
             baselines = self._score_baselines()
-        exponent, climate = (
-            self.config["system"]["lyapunov_exponent"] or self.system.exponent(),
-            None,
-        )
+        exponent = self.config["system"]["lyapunov_exponent"] or self.system.exponent()
+        climate = None
         if self.evaluator.climate:
             with self.timed("climate"):
                 climate = climate_scores(self.model, task, self.evaluator.climate, exponent)

@@ -120,8 +120,10 @@ def test_another_config_data_or_version_gets_another_directory(monkeypatch):
     assert directory("seed=0") == names[0]
     np.savetxt("x.txt", np.append(values[:-1], 1))
     names.append(directory())
+    np.savetxt("x.txt", np.column_stack([np.arange(200) / 4, values]))  # another step
+    names.append(directory())
     monkeypatch.setitem(provenance.versions(), "source", "another")
-    assert len({*names, directory()}) == 4
+    assert len({*names, directory()}) == 5
 
 
 @pytest.mark.parametrize(
