@@ -160,7 +160,7 @@ def contests(parts: list[str]) -> Iterator[tuple[str, Contenders]]:
         for system, model in (("ks", "deep_lstm"), ("mg", "deep_lstm"), ("mg", "lstm")):
             yield f"an epoch of the paper's `{model}` on `{system}`", lstm_epoch(system, model)
     if "pool" in parts:
-        yield "200 perceptrons, 10 epochs", pool_contenders()
+        yield "200 perceptrons, 50 epochs", pool_contenders()
     if "analysis" in parts:
         for question in ("delay", "dimension", "exponent"):
             for points in (10_000, 100_000):

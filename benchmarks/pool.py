@@ -13,7 +13,7 @@ from chaosbench.models.mlp import MLP
 from chaosbench.models.perceptron import Perceptron
 from chaosbench.training.descent import Descent
 
-EPOCHS, BATCH = 10, 128
+EPOCHS, BATCH = 50, 128
 WIDTHS = [width for width in range(11, 31) for _ in range(10)]
 
 
@@ -62,7 +62,12 @@ def contenders() -> dict[str, Callable[[], Work]]:
         from sklearn.neural_network import MLPRegressor
 
         options = {"solver": "sgd", "learning_rate_init": 0.01, "nesterovs_momentum": False}
-        options |= {"batch_size": BATCH, "max_iter": EPOCHS, "activation": "logistic"}
+        options |= {
+            "batch_size": BATCH,
+            "max_iter": EPOCHS,
+            "n_iter_no_change": EPOCHS,
+            "activation": "logistic",
+        }
         return lambda: [
             MLPRegressor(hidden_layer_sizes=width, **options).fit(inputs, labels[:, 0])
             for width in WIDTHS

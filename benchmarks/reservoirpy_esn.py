@@ -26,6 +26,7 @@ class ReservoirpyESN(Forecaster):
     ridge: float
     input_connectivity: float = 1.0
     solver: str = "qr"
+    bias: float = 0.5
     physics: Physics | None = None
 
     @property
@@ -50,7 +51,7 @@ class ReservoirpyESN(Forecaster):
             input_scaling=self.input_scale,
             input_connectivity=self.input_connectivity,
             rc_connectivity=3 / self.units,
-            bias=np.random.default_rng(0).uniform(-0.5, 0.5, self.units),
+            bias=np.random.default_rng(0).uniform(-self.bias, self.bias, self.units),
             seed=0,
         )
         inputs, labels = (

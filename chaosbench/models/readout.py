@@ -139,7 +139,7 @@ class Readout(Learner):
 
     @threads_for_qr()
     def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
-        problem = LeastSquares(self.features(examples, rng, 1))
+        problem = LeastSquares(self.features(examples, rng, 1), self.ridge or 0.0)
         self.weights = problem.solve(self.ridge or 0.0)[None]
         loss = problem.error(self.weights[0])
         return FitRecord([{"epoch": 1, "loss": loss}], {"features": problem.width})

@@ -16,6 +16,7 @@ from chaosbench.typedefs import Array, NonNegative
 
 BLOCK = 2048  # rows at a time
 _WIDE = 600  # columns
+_HIDING_RIDGE = 1e-9
 
 _qr_threads: ContextVar[int | None] = ContextVar("qr_threads", default=None)
 
@@ -33,9 +34,12 @@ class LeastSquares:
 
     It keeps only the R in the QR factorisation of [features, labels], so its memory does not grow
     with the rows. The normal equations would lose the digits that a long forecast depends on.
+    They take half the work, though, so a wide problem uses them if it will be solved with a
+    `least_ridge` that hides those digits anyway.
     """
 
-    def __init__(self, blocks: Iterable[tuple[Array, Array]]) -> None:
+    def __init__(self, blocks: Iterable[tuple[Array, Array]], least_ridge: float = 0.0) -> None:
+        self._normal = least_ridge >= _HIDING_RIDGE
         self.rows, self.factor = 0, np.zeros((0, 0))
         waiting: list[tuple[Array, Array]] = []
         for features, labels in blocks:
@@ -46,6 +50,8 @@ class LeastSquares:
                 self._absorb(waiting)
         if waiting:
             self._absorb(waiting)
+        if self._normal and self.width > _WIDE:
+            self.factor = _cholesky(self.factor)
 
     def _absorb(self, waiting: list[tuple[Array, Array]]) -> None:
         rows, columns = sum(len(block) for block, _ in waiting), self.width + waiting[0][1].shape[1]
@@ -55,8 +61,11 @@ class LeastSquares:
             batch[at : at + len(labels), : self.width] = features
             batch[at : at + len(labels), self.width :] = labels
             at += len(labels)
-        factor = np.tril(_factorise(batch)[:columns].T).T
-        self.factor = _factorise(self.factor, factor) if self.rows else factor
+        if self._normal and self.width > _WIDE:
+            self.factor = _gram(batch) + self.factor if self.rows else _gram(batch)
+        else:
+            factor = np.tril(_factorise(batch)[:columns].T).T
+            self.factor = _factorise(self.factor, factor) if self.rows else factor
         self.rows += rows
 
     @classmethod
@@ -112,3 +121,19 @@ def _factorise(matrix: Array, below: Array | None = None) -> Array:
         if below is None:
             return lapack.dgeqrt(panel, matrix, overwrite_a=1)[0]
         return lapack.dtpqrt(size, panel, matrix, below, overwrite_a=1, overwrite_b=1)[0]
+
+
+def _gram(matrix: Array) -> Array:
+    """The upper triangle of matrixᵀ matrix."""
+    from scipy.linalg.blas import dsyrk
+
+    with _blas().limit(limits=_qr_threads.get()):
+        return dsyrk(1.0, matrix, trans=1)
+
+
+def _cholesky(gram: Array) -> Array:
+    from scipy.linalg import cholesky
+
+    gram[np.diag_indices_from(gram)] += 2e-15 * np.trace(gram)  # above its rounding error
+    with _blas().limit(limits=_qr_threads.get()):
+        return np.asfortranarray(cholesky(gram, overwrite_a=True, check_finite=False))

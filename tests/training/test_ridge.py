@@ -19,3 +19,12 @@ def test_it_keeps_digits_that_the_normal_equations_lose():
     features = np.vander(np.linspace(0, 1, 500), 13)  # condition number 7e8
     weights = LeastSquares.of(features, features.sum(axis=1, keepdims=True)).solve(0)
     assert weights == pytest.approx(np.ones((13, 1)), abs=1e-5)
+
+
+def test_the_normal_equations_of_a_wide_problem_predict_as_qr_does():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(4500, 3))
+    features, labels = np.tanh(inputs @ rng.normal(size=(3, 700)) / 3 + 0.3), inputs**2
+    blocks = [(features[at : at + 1500], labels[at : at + 1500]) for at in (0, 1500, 3000)]
+    by_qr, normal = (features @ LeastSquares(blocks, least).solve(1e-9) for least in (0, 1e-9))
+    assert 0 < np.abs(normal - by_qr).max() < 0.01 * np.abs(by_qr - labels).max()
