@@ -81,16 +81,16 @@ def many_jobs() -> str:
 
 
 def kills() -> str:
-    """Each kill comes at a random time after the first job of that attempt has started."""
-    grid = ["run", "-m", "system=henon", "model=esn", "model.search.trials=2", "seed=range(30)"]
+    """A kill comes at a random time after one more job has ended; every fourth, after the start."""
+    grid = ["run", "-m", "system=henon", "model=esn", "model.search.trials=2", "seed=range(50)"]
     grid += ["evaluator.baselines=[]"]
     seconds(*grid, "hydra.sweep.dir=whole")
     rng, before, count = random.Random(0), complete("killed"), 0
     while count < 20:
-        sweep, began = start(*grid, "hydra.sweep.dir=killed"), time.time()
-        while count % 4 and sweep.poll() is None and not _started_since(began):
-            time.sleep(0.05)
-        time.sleep(rng.uniform(0, 1.3 if count % 4 else 4))  # every fourth comes while it plans
+        sweep = start(*grid, "hydra.sweep.dir=killed")
+        while count % 4 and sweep.poll() is None and len(complete("killed")) == len(before):
+            time.sleep(0.02)
+        time.sleep(rng.uniform(0, 0.6 if count % 4 else 4))
         if sweep.poll() is not None:
             break
         (os.killpg if count % 2 else os.kill)(sweep.pid, signal.SIGKILL)
@@ -102,16 +102,9 @@ def kills() -> str:
             chaosbench.load(path).verify()
     seconds(*grid, "hydra.sweep.dir=killed")
     return (
-        f"{count} kills, {len(before)} of 30 jobs done by the last; "
+        f"{count} kills, {len(before)} of 50 jobs done by the last; "
         f"same results: {same('whole', 'killed')}"
     )
-
-
-def _started_since(moment: float) -> bool:
-    try:
-        return any(path.stat().st_mtime > moment for path in Path("killed").glob("*/.started"))
-    except FileNotFoundError:
-        return False
 
 
 if __name__ == "__main__":
