@@ -8,7 +8,7 @@ from reservoirpy_esn import ReservoirpyESN
 from chaosbench.report.table import Table, number
 
 SETTINGS: dict[tuple[str, str], tuple[Any, ...]] = {
-    ("ks", "esn"): (2000, 0.1, 1, 0.3, 1e-5, 0.05, "normal"),
+    ("ks", "esn"): (2000, 0.1, 1, 0.3, 1e-5, 0.05, "normal", 2.0),
     ("ks", "hybrid_esn"): (2000, 0.1, 1, 0.1, 1e-7, 0.05, "normal"),
     ("mg", "esn"): (1000, 0.8, 0.5, 0.3, 1e-13, 1.0, "qr"),
     ("mg", "hybrid_esn"): (500, 0.4, 1, 0.2, 1e-14, 1.0, "qr"),
