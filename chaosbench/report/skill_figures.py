@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from chaosbench.evaluation.skill import USEFUL_ACC
 from chaosbench.report import style
@@ -61,8 +62,9 @@ def draw_curves(
             axes.set_yscale("log")
             axes.set_ylim(max(lowest / 1.5, 1e-16), 1.5 * max(ceiling, protocol["threshold"]))
             axes.yaxis.set_major_formatter("{x:g}")
-            narrow = axes.get_ylim()[1] < 20 * axes.get_ylim()[0]
-            axes.yaxis.set_minor_formatter("{x:g}" if narrow else "")
+            if axes.get_ylim()[1] < 50 * axes.get_ylim()[0]:  # too few powers of ten to read by
+                axes.yaxis.set_minor_locator(LogLocator(subs=(2, 5)))
+                axes.yaxis.set_minor_formatter("{x:g}")
 
 
 def draw_valid_times(axes: Axes, models: Mapping[str, Curves], metrics: Config) -> None:
