@@ -63,6 +63,13 @@ class Composer:
                 self._check_keys(parsed, sweep)
                 raise
 
+    def compose_sweep(self, overrides: Sequence[str]) -> DictConfig:
+        """What a sweep's jobs share. Their own keys are left out, since not all may have them."""
+        with hydra_active():
+            parsed = self._parse(overrides)
+        shared = (o for o in parsed if o.is_hydra_override() or o.key_or_group in (*GROUPS, "seed"))
+        return self.compose([str(override.input_line) for override in shared], sweep=True)
+
     def expand(self, overrides: Sequence[str]) -> list[list[str]]:
         """The overrides of each job in a sweep."""
         with hydra_active():

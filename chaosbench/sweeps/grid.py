@@ -40,7 +40,7 @@ class Sweep:
         config_dir: Path | None = None,
     ) -> None:
         self.composer = Composer(config_dir)
-        self.master = self.composer.compose(overrides, sweep=True)
+        self.master = self.composer.compose_sweep(overrides)
         self.directory = directory_of(self.master, "sweep")
         self.master.hydra.sweep.dir = str(self.directory)
         self.jobs: list[Job] = []

@@ -189,3 +189,12 @@ def test_a_sweep_overwrites_nothing_of_the_users():
     with pytest.raises(chaosbench.ChaosbenchError, match="not from a report"):
         Sweep(["system=henon", "model=ar", "hydra.sweep.dir=sweep"]).run()
     assert [path.read_text() for path in Path("sweep").iterdir()] == ["mine"]
+
+
+def test_a_key_applies_to_the_jobs_that_have_it_and_a_typo_to_none():
+    grid = ["system=henon", "model=nvar,mlp,persistence", *SMALL_TASK]
+    jobs = Sweep([*grid, "model.degree=2,3", "trainer.momentum=0.5"]).jobs
+    found = [(j.config["model"].get("degree"), j.config["trainer"].get("momentum")) for j in jobs]
+    assert found == [(2, None), (3, None), (None, 0.5), (None, None)]
+    with pytest.raises(chaosbench.ChaosbenchError, match=r"no key model\.degre"):
+        Sweep([*grid, "model.degre=2"])
