@@ -38,13 +38,13 @@ TABLE1 = {
 def train(folder: Path, quick: bool) -> Runs:
     def launch(jobs: dict[tuple[str, str, str], list[str]]) -> Runs:
         grids = [[f"system={key[0]}", *job] for key, job in jobs.items()]
-        shortened = ["trainer.updates=300", "trainer.most_epochs=20", "model.restarts=2"] * quick
+        shortened = ["trainer.updates=300", "model.restarts=2"] * quick
         common = [f"hydra.sweep.dir={quoted(folder)}", "evaluator.climate=0", *shortened]
         loaded = run_sweep(common, grids, report=False)
         return dict(zip(jobs, loaded, strict=True))
 
-    pool = "model=mlp_pool"
-    first = {(s, "ours", "pool, LM"): [pool, "trainer=levenberg_marquardt"] for s in SERIES}
+    pool, short = "model=mlp_pool", ["trainer.most_epochs=20"] * quick
+    first = {(s, "ours", "pool, LM"): [pool, "trainer=levenberg_marquardt", *short] for s in SERIES}
     first |= {(s, "ours", "pool"): [pool] for s in SERIES}
     first |= {(s, "paper's", "pool"): [pool, "experiment=paper2"] for s in SERIES}
     runs = launch(first | {("lorenz_x", "table", k): [pool, *v] for k, v in TABLE1.items()})
