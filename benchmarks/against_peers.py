@@ -74,7 +74,7 @@ def lstm_epoch(system: str, model: str) -> Contenders:
 
 
 def analysis(question: str, points: int) -> Contenders:
-    """On Lorenz x at step 0.01, whose delay is 16 to 18, dimension 3 and exponent 0.906."""
+    """On Lorenz x at step 0.01, whose delay is about 17, dimension 3 and exponent 0.906."""
     x = chaosbench.simulate("lorenz", steps=points).values[:, 0].copy()
 
     def ours() -> Work:
