@@ -152,7 +152,7 @@ class MLP(Learner):
             objective = Rows(pool, inputs, labels)
             history = trainer.train(objective, rng)
             trained = pool.weights()
-            if not _is_small(networks[-1], len(inputs)):
+            if len(networks) == 1 and not _is_small(networks[0], len(inputs)):
                 row = aicg.estimate(objective, trainer, rng)
                 return [Candidate(networks[0], trained[0], row, history.rows(0))]
         candidates = []

@@ -168,3 +168,10 @@ def test_a_gpu_gives_the_cpus_pool():
     settings = [*HENON, "trainer.epochs=3"]
     cpu, gpu = (forecast_starts(*fitted(*settings, f"device={name}")) for name in ("cpu", "cuda"))
     assert gpu[:, 0] == pytest.approx(cpu[:, 0], abs=1e-4)
+
+
+def test_a_pool_that_outgrows_its_check_still_scores_every_network(monkeypatch):
+    job = experiment(*HENON, "model.hidden=[3,4]", "model.restarts=1", "trainer.epochs=1")
+    monkeypatch.setattr("chaosbench.models.mlp._LARGEST_JACOBIAN", 1)  # as after a wide embedding
+    rows = job.model.fit(job.task.train).candidates
+    assert [row["gdf_method"] for row in rows] == ["exact", "exact"]
