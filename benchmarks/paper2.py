@@ -13,7 +13,7 @@ from chaosbench.analysis.dimension import cao_dimension
 from chaosbench.cli.sweeping import run_sweep
 from chaosbench.config import quoted
 from chaosbench.report import style
-from chaosbench.report.selection import draw_aicg
+from chaosbench.report.selection_figure import draw_aicg
 from chaosbench.report.table import Table, number
 
 Runs = dict[tuple[str, str, str], chaosbench.Run]  # by series, embedding and network

@@ -1,5 +1,7 @@
 """The `chaosbench` command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -47,6 +49,8 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # collections that find nothing took a tenth of each import
+    atexit.register(gc.freeze)  # and the last one as much again
     try:
         app(prog_name="chaosbench")
     except ChaosbenchError as error:

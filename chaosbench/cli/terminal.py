@@ -14,7 +14,6 @@ from rich.table import Table as RichTable
 from chaosbench.progress import log_lines, reporting
 from chaosbench.report import summary
 from chaosbench.report.comparison import Comparison
-from chaosbench.report.selection import aicg_table
 from chaosbench.report.table import Table
 from chaosbench.runs.run import Run
 
@@ -55,7 +54,7 @@ def show_run(run: Run) -> None:
     if "ranking" in run.metrics["fit"]:
         show_table(summary.ranking(run))
     if "gdf" in run.metrics["fit"]:
-        show_table(aicg_table(run))
+        show_table(summary.aicg_table(run))
     for line in summary.findings(run):
         print(line)
     show_table(summary.against_baselines(run))

@@ -9,6 +9,7 @@ from chaosbench.typedefs import Array, Config
 
 _RUNS = 10
 _TWINS = 40
+_STRETCHES = 200
 _LONGEST = 50_000  # steps
 _NUDGE, _LINEAR = 1e-7, 1e-2  # of the spread: where twins start, and how far they grow freely
 
@@ -29,14 +30,15 @@ def climate_scores(
     runs = model.forecast(histories[:: max(1, len(histories) // _RUNS)][:_RUNS], steps)
     low, high = truth.min(axis=0), truth.max(axis=0)
     margin = np.where(high > low, high - low, np.inf)
-    bounded = ((runs >= low - margin) & (runs <= high + margin)).all(axis=(1, 2))
+    bounded = ((runs.min(axis=1) >= low - margin) & (runs.max(axis=1) <= high + margin)).all(axis=1)
     scores: Config = {"steps": steps, "runs": len(runs), "bounded": bounded.mean()}
     scores |= dict.fromkeys(("distribution", "spectrum", "lyapunov_exponent"))
     if bounded.any():
-        settled = runs[bounded, steps // 5 :]
+        runs = runs if bounded.all() else runs[bounded]
+        settled = runs[:, steps // 5 :]
         scores["distribution"] = distribution_distance(settled, truth)
         scores["spectrum"] = spectrum_distance(settled, truth)
-        rate = twin_growth(model, runs[bounded], Scaler.fit(truth).spread, steps // 6)
+        rate = twin_growth(model, runs, Scaler.fit(truth).spread, steps // 6)
         scores["lyapunov_exponent"] = rate / dt
     return scores
 
@@ -47,11 +49,13 @@ def distribution_distance(runs: Array, truth: Array) -> float:
     levels, spread = (np.arange(200) + 0.5) / 200, Scaler.fit(truth).spread
 
     def quantiles(values: Array) -> Array:
-        ordered = np.sort(values[:, spread > 0].T)
-        return ordered[:, (levels * len(values)).astype(int)]
+        return np.sort(values, axis=None)[(levels * values.size).astype(int)]
 
-    gaps = np.abs(quantiles(runs.reshape(-1, truth.shape[1])) - quantiles(truth)).mean(axis=1)
-    return float(np.mean(gaps / spread[spread > 0]))
+    distances = [
+        np.abs(quantiles(runs[..., column]) - quantiles(truth[:, column])).mean() / spread[column]
+        for column in np.flatnonzero(spread)
+    ]
+    return float(np.mean(distances))
 
 
 def spectrum_distance(runs: Array, truth: Array) -> float:
@@ -59,31 +63,51 @@ def spectrum_distance(runs: Array, truth: Array) -> float:
     every frequency, and 1 for a model that has come to rest."""
     scaler, length = Scaler.fit(truth), max(4, min(runs.shape[1] // 4, len(truth) // 8, 2048))
 
-    def amplitudes(values: Array) -> Array:
-        """By Welch's method, summed over the variables."""
-        stretches = windows(scaler.scale(values), length)[..., :: length // 2, :, :]
-        stretches = stretches.reshape(-1, length, truth.shape[1])[:200]
-        tapered = (stretches - stretches.mean(axis=1, keepdims=True)) * np.hanning(length)[:, None]
-        return np.sqrt(np.square(np.abs(np.fft.rfft(tapered, axis=1))).mean(axis=0).sum(axis=1))
+    taper = np.hanning(length)
 
-    true = amplitudes(truth)
+    def amplitudes(series: Array) -> Array:
+        """By Welch's method, summed over the variables. scipy.signal takes longer to import."""
+        stretches = [part for values in series for part in windows(values, length)[:: length // 2]]
+        power = np.zeros(length // 2 + 1)
+        for stretch in stretches[:_STRETCHES]:
+            scaled = scaler.scale(stretch).T
+            modes = np.fft.rfft((scaled - scaled.mean(axis=1, keepdims=True)) * taper)
+            power += (modes.real**2 + modes.imag**2).sum(axis=0)
+        return np.sqrt(power / len(stretches[:_STRETCHES]))
+
+    true = amplitudes(truth[None])
     return float(np.linalg.norm(amplitudes(runs) - true) / np.linalg.norm(true))
 
 
 def twin_growth(model: Forecaster, runs: Array, spread: Array, steps: int) -> float:
     """The model's largest exponent per step: the slope of the mean log distance between twin
-    forecasts from its own `runs`, while that distance is small. NaN if there is no such stretch."""
-    if runs.shape[1] < model.context:
+    forecasts from its own `runs`, while that distance is small. NaN if there is no such stretch.
+
+    A random nudge leaves the attractor, where even a stable model may amplify it for a while. So
+    the twins first run until they differ in the direction that lasts, and are then brought close.
+    """
+    context, scaler = model.context, Scaler(0 * spread, spread)
+    if runs.shape[1] < context:
         return np.nan
-    past = windows(runs, model.context)
+    past = windows(runs, context)
     picks = np.linspace(past.shape[1] // 5, past.shape[1] - 1, _TWINS).astype(int)
-    histories = past[np.arange(_TWINS) % len(runs), picks]
-    nudges = _NUDGE * spread * np.random.default_rng(0).normal(size=(_TWINS, 1, len(spread)))
-    first, second = np.split(model.forecast(np.vstack([histories, histories + nudges]), steps), 2)
+    first = past[np.arange(_TWINS) % len(runs), picks]
+    gap = _NUDGE * spread * np.random.default_rng(0).normal(size=(_TWINS, 1, len(spread)))
+
+    def twins(first: Array, gap: Array, steps: int) -> tuple[Array, Array]:
+        """One of each pair, with its history, and the gap to the other. Lost pairs are dropped."""
+        histories = np.vstack([first, first + gap])
+        first, second = np.split(np.hstack([histories, model.forecast(histories, steps)]), 2)
+        kept = np.isfinite(second - first).all(axis=(1, 2))
+        return first[kept], (second - first)[kept]
+
     with np.errstate(all="ignore"):
-        distances = np.abs(Scaler(0 * spread, spread).scale(second - first)).max(axis=2)
-        curve = np.log(distances[np.isfinite(distances).all(axis=1)]).sum(axis=0)
-        curve /= np.isfinite(distances).all(axis=1).sum()
+        first, gap = (part[:, -context:] for part in twins(first, gap, steps // 4 + 1))
+        sizes = np.abs(scaler.scale(gap)).max(axis=(1, 2), keepdims=True)
+        if not len(first) or not sizes.all():
+            return np.nan
+        gap = twins(first, gap * (_NUDGE / sizes), steps)[1][:, context:]
+        curve = np.log(np.abs(scaler.scale(gap)).max(axis=2)).sum(axis=0) / len(gap)
     usable = (curve < np.log(_LINEAR)) & (curve > np.log(1e-13))
     end = len(curve) if usable.all() else int(usable.argmin())
     fitted = np.arange(end // 5, end)

@@ -3,39 +3,41 @@
 A forecast that is not finite is lost: its error is infinite, and it counts in every mean.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from chaosbench.typedefs import Array, Flags, Indices
 
+Batch = Array | Sequence[Array]
+
 _CHUNK = 60_000  # values at a time, which stay in the processor's cache
 
 
-def squared_error(truth: Array, forecast: Array, weights: Array) -> Array:
+def squared_error(truth: Batch, forecast: Array, weights: Array) -> Array:
     """The squared norm of the error times `weights` [dim]: [starts, steps]."""
     with np.errstate(all="ignore"):
         total = np.concatenate([np.square(f - t) @ weights**2 for t, f in _chunks(truth, forecast)])
     return np.where(np.isfinite(total), total, np.inf)
 
 
-def normalised_error(truth: Array, forecast: Array, weights: Array) -> Array:
+def normalised_error(truth: Batch, forecast: Array, weights: Array) -> Array:
     """Eq. 27: [starts, steps]. `weights` [dim] hold the reciprocal of its denominator."""
     return np.sqrt(squared_error(truth, forecast, weights))
 
 
-def mean_squared_error(truth: Array, forecast: Array) -> Array:
+def mean_squared_error(truth: Batch, forecast: Array) -> Array:
     """The square of Eq. 28 at each lead time: [steps]."""
     with np.errstate(over="ignore"):
-        return np.mean(squared_error(truth, forecast, np.ones(truth.shape[-1])), axis=0)
+        return np.mean(squared_error(truth, forecast, np.ones(forecast.shape[-1])), axis=0)
 
 
-def anomaly_correlation(truth: Array, forecast: Array, climate: Array, weights: Array) -> Array:
+def anomaly_correlation(truth: Batch, forecast: Array, climate: Array, weights: Array) -> Array:
     """Eq. 29 at each lead time: [steps]. `climate` is the training mean.
 
     A lost forecast counts as one with no anomaly. With no anomaly at all, the result is 0.
     """
-    sums = np.zeros((3, truth.shape[1]))
+    sums = np.zeros((3, forecast.shape[1]))
     with np.errstate(all="ignore"):
         for true, predicted in _chunks(truth, forecast):
             true, predicted = true - climate, predicted - climate
@@ -54,7 +56,7 @@ def first_step(reached: Flags) -> tuple[Indices, Flags]:
     return np.where(censored, reached.shape[-1], reached.argmax(axis=-1) + 1), censored
 
 
-def _chunks(truth: Array, forecast: Array) -> Iterator[tuple[Array, Array]]:
-    starts = _CHUNK // truth[0].size + 1
+def _chunks(truth: Batch, forecast: Array) -> Iterator[tuple[Array, Array]]:
+    starts = _CHUNK // forecast[0].size + 1
     for at in range(0, len(truth), starts):
-        yield truth[at : at + starts], forecast[at : at + starts]
+        yield np.asarray(truth[at : at + starts]), forecast[at : at + starts]

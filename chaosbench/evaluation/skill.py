@@ -64,7 +64,8 @@ def forecast_starts(model: Forecaster, task: Task) -> Array:
 
 
 def score(forecast: Array, task: Task) -> Skill:
-    truth, weights, dt, scored = task.truth, task.weights, task.clean.dt, task.scored
+    truth: scores.Batch = task.truth
+    weights, dt, scored = task.weights, task.clean.dt, task.scored
     if not scored.all():  # a filled value adds nothing to any sum, and is not counted
         truth, forecast = (np.where(scored[..., None], v, task.climate) for v in (truth, forecast))
     share = np.where(scored.any(axis=0), scored.mean(axis=0), np.nan)
@@ -81,7 +82,6 @@ def score(forecast: Array, task: Task) -> Skill:
         "normalised_error": errors.mean(axis=0) / share,
         "mse": mse,
     }
-    variance = task.clean.values[task.train_steps :].var(axis=0) @ weights**2
     with np.errstate(over="ignore"):
-        uninformed = np.square(errors).mean(axis=0) / share >= variance
+        uninformed = np.square(errors).mean(axis=0) / share >= task.scored_variance
     return Skill(curves, steps * dt, censored, np.asarray(np.isinf(errors).any(axis=1)), uninformed)

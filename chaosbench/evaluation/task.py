@@ -49,6 +49,11 @@ class Task:
         return np.full(self.clean.dim, 1 / np.sqrt(squares.sum()))
 
     @cached_property
+    def scored_variance(self) -> float:
+        """The mean squared normalised error of the scored part's own mean."""
+        return float(self.clean.values[self.train_steps :].var(axis=0) @ self.weights**2)
+
+    @cached_property
     def data_sha256(self) -> str:
         return hashlib.sha256(np.ascontiguousarray(self.clean.values).data).hexdigest()
 
@@ -64,9 +69,9 @@ class Task:
         return windows(self.observed.values, length)[self.starts - length]
 
     @cached_property
-    def truth(self) -> Array:
-        """[starts, horizon, dim]."""
-        return windows(self.clean.values, self.horizon)[self.starts]
+    def truth(self) -> list[Array]:
+        """What followed each start, as views [horizon, dim]: they overlap, so a copy is large."""
+        return [self.clean.values[start : start + self.horizon] for start in self.starts.tolist()]
 
 
 @dataclass(frozen=True, kw_only=True)

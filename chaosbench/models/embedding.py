@@ -49,7 +49,8 @@ def proposal(values: Array, delay: int | None) -> Config:
     """The paper's rule on `values` [time, dim]: the first minimum of the mutual information, and
     the plateau of Cao's E1 at `delay` or else at that minimum. Each is None where there is none.
 
-    `order` is that of the best linear model.
+    `least_dimension` unfolds a low-dimensional deterministic series at delay 1, and `order` is that
+    of the best linear model.
     """
     from chaosbench.analysis.dimension import cao_dimension  # SciPy is slow to import
 
@@ -58,16 +59,9 @@ def proposal(values: Array, delay: int | None) -> Config:
     return {
         "delay": minimum,
         "dimension": cao_dimension(x, delay or minimum or 1).plateau,
-        "least_dimension": least_dimension(values),
+        "least_dimension": cao_dimension(x, 1, highest=5).dimension,
         "order": autoregressive_order(x[:, None]),
     }
-
-
-def least_dimension(values: Array) -> int | None:
-    """The dimension that unfolds a low-dimensional deterministic series at delay 1, or None."""
-    from chaosbench.analysis.dimension import cao_dimension
-
-    return cao_dimension(leading_component(values), 1, highest=5).dimension
 
 
 def papers_choice(

@@ -22,7 +22,7 @@ Predictor = Callable[[Encoded], Array]
 
 _LEAST_EXAMPLES = 10
 _LEAST_TO_CHOOSE = 50
-_SHORT = 5000  # samples, below which one quarter is too few to choose an embedding by
+SHORT = 5000  # values, below which a series is cheap to fit and hard to validate on
 
 
 @dataclass(kw_only=True)
@@ -42,6 +42,7 @@ class Learner(Stepper):
     label: Label
     jitter: NonNegative | None
     physics: Physics | None
+    trainer: Any
     seed: int
     horizon: int
     averaged: bool = False
@@ -91,8 +92,8 @@ class Learner(Stepper):
         if self.physics and is_useless(self.physics, train.values):
             self.physics, self.reasons["physics_ignored"] = None, True
         self.choose_settings(train)
-        if isinstance(trainer := vars(self).get("trainer"), Descent):
-            vars(self)["trainer"] = self.choose_updates(train, trainer)
+        if isinstance(self.trainer, Descent):
+            self.trainer = self.choose_updates(train, self.trainer)
 
     def choose_settings(self, train: Series) -> None:
         if not (self.dimension and self.delay):
@@ -109,8 +110,7 @@ class Learner(Stepper):
             return trainer
         losses = {}
         for count in track([*counts, trainer.updates], "duration"):
-            model: Any = replace(self.stand_in())
-            model.trainer = replace(trainer, updates=count)
+            model = replace(self.stand_in(), trainer=replace(trainer, updates=count))
             losses[count] = model._trial_loss(Validation(train, self.horizon))
         best = self.reasons["updates"] = min(losses, key=losses.__getitem__)
         return replace(trainer, updates=best, fewer_updates=[])
@@ -134,6 +134,14 @@ class Learner(Stepper):
         """A model like this one, and cheaper if it can be, to try settings with."""
         return self
 
+    def embedding_stand_in(self, train: Series, deterministic: bool) -> Self:
+        """The same, to rank embeddings with."""
+        return self.stand_in()
+
+    def affords(self, embedding: Embedding, train: Series) -> bool:
+        """Whether this model could be fitted to `train` with that embedding."""
+        return True
+
     def choose_embedding(self, train: Series) -> Embedding:
         proposed = self.reasons["proposed"] = proposal(train.values, self.delay)
         if self.embedding == "paper":
@@ -145,11 +153,13 @@ class Learner(Stepper):
                 Embedding(self.dimension or e.dimension, self.delay or e.delay) for e in options
             )
             options = [e for e in dict.fromkeys(fixed) if e.span <= max(2 * longest, self.memory)]
+        options = [option for option in options if self.affords(option, train)]
+        trial = self.embedding_stand_in(train, deterministic=bool(proposed["least_dimension"]))
         folds = [Validation(train, self.horizon)]
-        folds += [Validation(train, self.horizon, early=True)] * (len(train) < _SHORT)
+        folds += [Validation(train, self.horizon, early=True)] * (len(train) < SHORT)
         losses: dict[Embedding, float] = {}
         for option in track(options or [self.encoding.embedding], "embedding"):
-            model = replace(self.stand_in(), **asdict(option))
+            model = replace(trial, **asdict(option))
             losses[option] = float(np.mean([model._trial_loss(fold) for fold in folds]))
             if should_settle():
                 break

@@ -6,27 +6,26 @@ from typing import Annotated, Self
 
 import numpy as np
 from annotated_types import Len
-from threadpoolctl import threadpool_limits
 
 from chaosbench.analysis.tangent import tangent_growth
 from chaosbench.errors import ChaosbenchError, UnsuitableError, require_memory
 from chaosbench.models.base import FitRecord
-from chaosbench.models.embedding import Embedding, least_dimension
+from chaosbench.models.embedding import Embedding
 from chaosbench.models.encoding import Examples
-from chaosbench.models.learner import Learner, Predictor
+from chaosbench.models.learner import SHORT, Learner, Predictor
 from chaosbench.models.perceptron import Perceptron
 from chaosbench.progress import track
 from chaosbench.series import Series, windows
 from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
-from chaosbench.training.device import choose_device, cores, torch_settings
+from chaosbench.training.device import choose_device, torch_settings
 from chaosbench.training.levenberg_marquardt import LevenbergMarquardt
+from chaosbench.training.ridge import blas
 from chaosbench.typedefs import Array, Config, Count
 
 _LARGEST_JACOBIAN = 10**8  # entries
 _EXPONENT_SAMPLES = 3000
-_SHORT = 5000  # values
-_TRIAL = LevenbergMarquardt(epochs=None, most_epochs=300, work=6e9, penalty=None)
+_EMBEDDING_TRAINER = LevenbergMarquardt(epochs=None, most_epochs=100, work=2e9, penalty=None)
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,6 @@ class MLP(Learner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.trial_trainer = self.trainer
         if not self.widths:
             raise ChaosbenchError(
                 f"model.hidden={self.hidden} is an empty range of sizes.\n"
@@ -67,8 +65,7 @@ class MLP(Learner):
 
     def check(self, train: Series) -> None:
         super().check(train)
-        features = ((self.dimension or 3) + bool(self.physics)) * train.dim
-        largest = self._network(features, self.widths[-1], train.dim)
+        largest = self._largest(self.dimension or 3, train)
         members = len(self.widths) * self.restarts
         batch = self.trainer.batch if isinstance(self.trainer, Descent) else 0
         require_memory(
@@ -76,7 +73,7 @@ class MLP(Learner):
             f"a pool of {members:,} networks",
             "Lower model.hidden or model.restarts.",
         )
-        if not _is_small(largest, len(train)) and (members > 1 or not batch):
+        if not self.affords(Embedding(self.dimension or 3, 1), train):
             size = 8e-9 * largest.parameters * len(train) * train.dim
             example = ",".join(train.names[len(train.names) // 2 :][:1])
             raise UnsuitableError(
@@ -86,21 +83,24 @@ class MLP(Learner):
                 "system.train_steps, or use model=mlp."
             )
 
+    def affords(self, embedding: Embedding, train: Series) -> bool:
+        """Only a lone network under gradient descent can do without its Jacobian."""
+        lone = len(self.widths) * self.restarts == 1 and isinstance(self.trainer, Descent)
+        return lone or _is_small(self._largest(embedding.dimension, train), len(train))
+
     def stand_in(self) -> Self:
-        middle = self.widths[len(self.widths) // 2]
-        trainer = self.trial_trainer.shortened()
-        restarts = min(self.restarts, 4 if isinstance(trainer, Descent) else 2)
-        return replace(self, hidden=middle, restarts=restarts, trainer=trainer, device="cpu")
+        return self._middling(self.trainer.shortened())
+
+    def embedding_stand_in(self, train: Series, deterministic: bool) -> Self:
+        # A short descent learns too little of a deterministic series to rank embeddings by.
+        if deterministic and len(train) * train.dim < SHORT and isinstance(self.trainer, Descent):
+            return self._middling(_EMBEDDING_TRAINER)
+        return self.stand_in()
 
     def choose_embedding(self, train: Series) -> Embedding:
         if not _is_small(self._network(3 * train.dim, self.widths[-1], train.dim), len(train)):
             return Embedding(self.dimension or 1, self.delay or 1)  # so many variables are a state
-        # A short descent learns too little of a deterministic series to rank embeddings by.
-        short = len(train) * train.dim < _SHORT
-        if short and isinstance(self.trainer, Descent) and least_dimension(train.values):
-            self.trial_trainer = _TRIAL
-        chosen, self.trial_trainer = super().choose_embedding(train), self.trainer
-        return chosen
+        return super().choose_embedding(train)
 
     def fit(self, train: Series) -> FitRecord:
         record = super().fit(train)
@@ -135,6 +135,16 @@ class MLP(Learner):
 
     def _network(self, features: int, width: int, outputs: int) -> Perceptron:
         return Perceptron((features, *[width] * self.layers, outputs))
+
+    def _largest(self, dimension: int, train: Series) -> Perceptron:
+        features = (dimension + bool(self.physics)) * train.dim
+        return self._network(features, self.widths[-1], train.dim)
+
+    def _middling(self, trainer: Descent | LevenbergMarquardt) -> Self:
+        """A few restarts of the middle width."""
+        middle = self.widths[len(self.widths) // 2]
+        restarts = min(self.restarts, 4 if isinstance(trainer, Descent) else 2)
+        return replace(self, hidden=middle, restarts=restarts, trainer=trainer, device="cpu")
 
     def _descend(
         self,
@@ -184,11 +194,11 @@ class MLP(Learner):
             row = aicg.exact(network.jacobian(weights, inputs), rss, ridge)
             return Candidate(network, weights, row, log)
 
-        import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
+        from joblib import cpu_count
 
-        workers = ThreadPoolExecutor(min(self.threads or cores(), 8))
+        workers = ThreadPoolExecutor(min(self.threads or cpu_count(), 8))
         try:
-            with threadpool_limits(1, "blas"):
+            with blas().limit(limits=1):
                 jobs = [workers.submit(solve, *job) for job in zip(networks, initial, strict=True)]
                 return [job.result() for job in track(jobs, "training")]
         finally:

@@ -155,10 +155,8 @@ def _read(path: Path) -> tuple[Run, str, Config, Array]:
         for key, value in config[group].items()
     }
     settings["version"] = f"{metrics['versions']['chaosbench']}+{metrics['versions']['source']}"
-    starts = np.loadtxt(
-        path / "valid_times.csv", delimiter=",", skiprows=1, usecols=(1, 2), ndmin=2,
-        converters={2: lambda text: text == "True"},
-    )  # fmt: skip
+    columns = run.columns(files.VALID_TIMES)
+    starts = np.column_stack([columns["valid_time"], columns["censored"]])
     if len(starts) != metrics["protocol"]["starts"] or not isinstance(metrics["seed"], int):
         raise ValueError("valid_times.csv and metrics.json disagree")
     return run, json.dumps(protocol), settings, starts

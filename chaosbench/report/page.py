@@ -13,7 +13,6 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.report import summary
 from chaosbench.report.comparison import Comparison
 from chaosbench.report.run_figures import draw_run
-from chaosbench.report.selection import aicg_table
 from chaosbench.report.sweep_figures import draw_comparison
 from chaosbench.report.table import Table, median, number
 from chaosbench.runs import files
@@ -39,7 +38,7 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
     """The page and the figures, which come as PNG and in any further `formats`."""
     facts = run.metrics["fit"]
     details = [summary.ranking(run)] if "ranking" in facts else []
-    details += [aicg_table(run)] if "gdf" in facts else []
+    details += [summary.aicg_table(run)] if "gdf" in facts else []
     _write(
         folder,
         title=f"{run.metrics['model']} on {run.metrics['system']}",
@@ -64,7 +63,7 @@ def write_comparison(comparison: Comparison, folder: Path, formats: Sequence[str
     folded = [_run_table(runs)]
     for run in [run for run in runs if "gdf" in run.metrics["fit"]][:_MOST_AICG_TABLES]:
         with suppress(ChaosbenchError):
-            folded.append(aicg_table(run, f"AIC_g in {run.path.name}"))
+            folded.append(summary.aicg_table(run, f"AIC_g in {run.path.name}"))
     _write(
         folder,
         title=f"{folder.absolute().name}: {problems.title}",

@@ -8,7 +8,7 @@ import numpy as np
 
 from chaosbench.report import style
 from chaosbench.report.forecast_figures import draw_typical, panel_count
-from chaosbench.report.selection import draw_aicg
+from chaosbench.report.selection_figure import draw_aicg
 from chaosbench.report.skill_figures import (
     baseline_curves,
     draw_curves,

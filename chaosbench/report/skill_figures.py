@@ -8,6 +8,7 @@ from matplotlib.ticker import LogLocator
 
 from chaosbench.evaluation.skill import USEFUL_ACC
 from chaosbench.report import style
+from chaosbench.runs import files
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Array, Config
 
@@ -18,8 +19,7 @@ _LABELS = {"normalised_error": "mean normalised error", "rmse": "RMSE", "acc": "
 
 
 def own_curves(run: Run) -> Curves:
-    curves = {key: run.curves[key].to_numpy() for key in _LABELS}
-    return curves | {"valid_times": run.valid_times["valid_time"].to_numpy()}
+    return run.columns(files.CURVES) | {"valid_times": run.columns(files.VALID_TIMES)["valid_time"]}
 
 
 def baseline_curves(run: Run, name: str) -> Curves:

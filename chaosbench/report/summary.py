@@ -64,6 +64,29 @@ def ranking(run: Run) -> Table:
     return Table("Candidates, on the end of the training part", columns, rows, labels=2)
 
 
+def aicg_table(run: Run, title: str = "The best restart of each size") -> Table:
+    """The best restart of each size."""
+    rows = []
+    for hidden, group in run.candidates.groupby("hidden"):
+        best = group.sort_values("aicg").iloc[0]
+        lost = int(group["aicg"].isna().sum())
+        notes = ["selected"] * bool(best["selected"]) + [f"{lost} diverged"] * bool(lost)
+        if "estimate" in best["gdf_method"]:
+            notes.append(f"GDF: {best['gdf_method']}")
+        rows.append(
+            [
+                str(hidden),
+                str(best["parameters"]),
+                number(best["gdf"]),
+                f"{best['aicg']:.3f}",
+                number(best["lyapunov_exponent"]),
+                ", ".join(notes),
+            ]
+        )
+    columns = ["hidden", "weights", "GDF", "AIC_g", "exponent", ""]
+    return Table(title, columns, rows, labels=0)
+
+
 def outlook_notes(outlook: Outlook) -> list[str]:
     steps, lines = outlook.skilful_steps, []
     lasting = f"step {steps} ({number(steps * outlook.history.dt)} {outlook.history.unit})"

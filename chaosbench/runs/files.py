@@ -21,12 +21,16 @@ CONFIG = "config.yaml"
 METRICS = "metrics.json"
 MODEL = "model.safetensors"
 SAMPLES = "samples.safetensors"
+CURVES = "curves.csv"
+VALID_TIMES = "valid_times.csv"
 CANDIDATES = "aicg.csv"
 ERROR = "error.txt"
 LOG = "log.txt"
 TICKET = "job.json"
 STARTED = ".started"
 SWEEP = "sweep.json"
+
+_FLAGS = {"True": "1", "False": "0"}
 
 # The same safe classes, ten times faster where PyYAML was built with libyaml.
 _SAFE_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -59,6 +63,13 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
     writer.writerow(map(spreadsheet_text, columns))
     writer.writerows([_cell(row.get(column, "")) for column in columns] for row in rows)
     write_atomically(path, text.getvalue().encode())
+
+
+def read_columns(path: Path) -> Arrays:
+    """A table of numbers and flags as floats. It spares a run the import of pandas."""
+    names, *rows = csv.reader(path.read_text("utf-8").splitlines())
+    cells = [[_FLAGS.get(cell, cell) for cell in row] for row in rows]
+    return dict(zip(names, np.array(cells, dtype=float).T, strict=True))
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:

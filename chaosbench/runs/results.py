@@ -32,7 +32,7 @@ def save_skill(directory: Path, skill: Skill, task: Task) -> None:
         "valid_time": skill.valid_times,
         "censored": skill.censored,
     }
-    for name, columns in (("curves.csv", skill.curves), ("valid_times.csv", per_start)):
+    for name, columns in ((files.CURVES, skill.curves), (files.VALID_TIMES, per_start)):
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         files.write_table(directory / name, list(columns), rows)
 

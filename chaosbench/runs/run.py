@@ -46,12 +46,12 @@ class Run:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row per lead time: step, time, rmse, acc, normalised_error, mse."""
-        return self.table("curves.csv")
+        return self.table(files.CURVES)
 
     @cached_property
     def valid_times(self) -> pd.DataFrame:
         """A row per start: start, valid_time, censored."""
-        return self.table("valid_times.csv")
+        return self.table(files.VALID_TIMES)
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
@@ -105,6 +105,9 @@ class Run:
         for name in self.metrics["files"]:
             if self._read(Path(name).name, files.checksum) != self.metrics["files"][name]:
                 raise _damaged(self.path, name, ValueError("it has changed"))
+
+    def columns(self, name: str) -> Arrays:
+        return dict(self._read(name, files.read_columns))
 
     def table(self, name: str) -> pd.DataFrame:
         import pandas as pd

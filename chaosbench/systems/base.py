@@ -1,6 +1,7 @@
 """What every system offers, and what the simulated ones share."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, Self
@@ -11,6 +12,8 @@ from chaosbench.analysis.separation import separation_rate
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.series import Series, windows
 from chaosbench.typedefs import Array, Count, Natural, Positive
+
+_APART = 400  # samples between the starts of twins, or one quiet spell would hold too many
 
 
 class System(ABC):
@@ -76,6 +79,13 @@ class Simulated(System):
     def step(self, history: Array) -> Array:
         """[batch, memory, dim] -> [batch, dim]."""
 
+    def path(self, initial: Array, steps: int) -> Array:
+        """The `steps` samples that follow one history [memory, dim]: [steps, dim]."""
+        memory, path = len(initial), np.vstack([initial, np.empty((steps, initial.shape[1]))])[None]
+        for now in range(steps):
+            path[:, now + memory] = self.step(path[:, now : now + memory])
+        return path[0, memory:]
+
     def physics(self) -> Self:
         if self.error == "structural":
             return replace(self, wrong_form=True)
@@ -103,7 +113,8 @@ class Simulated(System):
 
     def measure_exponent(self, pairs: int = 50, steps: int = 3000) -> float:
         """The largest Lyapunov exponent, from `pairs` of trajectories of `steps` samples."""
-        states = windows(self.simulate(100 * pairs + self.memory).values, self.memory)[100::100]
+        values = self.simulate(_APART * pairs + self.memory).values
+        states = windows(values, self.memory)[_APART::_APART]
         return separation_rate(self.step, states, steps, np.random.default_rng(self.seed)) / self.dt
 
     def _truth(self) -> Self:
@@ -118,17 +129,13 @@ def _measured(system: Simulated) -> float:
 
 @lru_cache(maxsize=2)
 def _trajectory(system: Simulated, steps: int) -> Array:
-    memory, initial = system.memory, system.initial()
+    initial = system.initial()
     if system.seed:
         initial = initial + 1e-3 * np.random.default_rng(system.seed).normal(size=initial.shape)
-    path = np.empty((1, memory + steps, initial.shape[-1]))
-    path[0, :memory] = initial
-    with np.errstate(all="ignore"):
-        for now in range(steps):
-            path[:, now + memory] = system.step(path[:, now : now + memory])
-    if not np.isfinite(path).all():
-        raise ChaosbenchError(
-            "the simulation escaped to infinity.\n"
-            "Move the system's parameters nearer to their defaults, or lower system.dt."
-        )
-    return path[0, memory:]
+    with np.errstate(all="ignore"), suppress(ArithmeticError):  # which Python's own floats raise
+        if np.isfinite(path := system.path(initial, steps)).all():
+            return path
+    raise ChaosbenchError(
+        "the simulation escaped to infinity.\n"
+        "Move the system's parameters nearer to their defaults, or lower system.dt."
+    )

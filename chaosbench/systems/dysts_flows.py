@@ -5,16 +5,17 @@ can ignore the step that it is given, and some of its right-hand sides mix the r
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
-from typing import Any, Self
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import enough_substeps, runge_kutta4
+from chaosbench.systems.batching import Batched, batched
+from chaosbench.systems.integrators import Rate, enough_substeps, runge_kutta4, runge_kutta4_orbit
 from chaosbench.typedefs import Array, Count, Positive
 
 
@@ -36,9 +37,8 @@ def flows() -> dict[str, Any]:
             flow = kind()
             if flow.nonautonomous or flow.delay or len(flow.unbounded_indices):
                 continue
-            if np.array_equal(
-                flow.rhs(flow.ic, 0.0), flow.rhs(flow.ic, 0.37)
-            ):  # the flag can be wrong
+            # The flag `nonautonomous` can be wrong.
+            if np.array_equal(flow.rhs(flow.ic, 0.0), flow.rhs(flow.ic, 0.37)):
                 found[name] = flow
     return found
 
@@ -67,8 +67,11 @@ class DystsFlow(Simulated):
         for name in (self.parameters or {}).keys() - self.source.params.keys():
             hint = suggest(name, self.source.params)
             raise ChaosbenchError(f"{self.flow} has no parameter {name}.\n{hint}")
-        if self.dt is None:
-            object.__setattr__(self, "dt", self.source.period / self.samples_per_period)
+        object.__setattr__(self, "dt", self._dt)
+
+    @property
+    def _dt(self) -> float:
+        return self.dt or self.source.period / self.samples_per_period
 
     @property
     def source(self) -> Any:
@@ -84,31 +87,36 @@ class DystsFlow(Simulated):
     def step(self, history: Array) -> Array:
         return self._advance(history[:, -1])
 
+    def path(self, initial: Array, steps: int) -> Array:
+        rate = self._rate(self.factor, self.wrong_form)
+        return runge_kutta4_orbit(rate, initial[-1], self._dt, self._substeps, steps)
+
     def measure_exponent(self, pairs: int = 50, steps: int = 3000) -> float:
-        by_rows = isinstance(self._advance, partial)  # which costs as much for each further pair
-        return super().measure_exponent(2 if by_rows else pairs, steps)
+        # Row by row, each further pair costs as much again.
+        return super().measure_exponent(pairs if self._advance.vectorised else 2, steps)
 
     @cached_property
-    def _advance(self) -> Callable[[Array], Array]:
-        from chaosbench.systems.equations import batched
+    def _advance(self) -> Batched:
+        rate, dt, count = self._rate(self.factor, self.wrong_form), self._dt, self._substeps
+        return batched(lambda x: runge_kutta4(rate, np.atleast_2d(x), dt, count), self._probes[:7])
 
-        dt, states = self.dt or 0.0, self._probes
-        rate = self._rate(self.factor, self.wrong_form)
+    @cached_property
+    def _substeps(self) -> int:
         true = self._rate(1.0, False)
-        count = enough_substeps(lambda x, n: _by_rows(true, x, dt, n), states, 1e-6, most=64)
-        return batched(lambda x: runge_kutta4(rate, np.atleast_2d(x), dt, count), states[:7])
+
+        def advance(states: Array, count: int) -> Array:
+            return np.vstack([runge_kutta4_orbit(true, x, self._dt, count, 1) for x in states])
+
+        return enough_substeps(advance, self._probes, 1e-6, most=64)
 
     @cached_property
     def _probes(self) -> Array:
-        """States from a few periods, by the small step that dysts suggests for the flow."""
-        state, states, true = self.initial(), [], self._rate(1.0, False)
-        count = int(np.clip(self.source.period / 7 / self.source.dt, 20, 2000))
-        for _ in range(21):
-            state = runge_kutta4(true, state, self.source.period / 7, count)
-            states.append(state[0])
-        return np.array(states)
+        """States from three periods, by the small step that dysts suggests for the flow."""
+        gap = self.source.period / 7
+        count = int(np.clip(gap / self.source.dt, 20, 2000))
+        return runge_kutta4_orbit(self._rate(1.0, False), self.initial()[0], gap, count, 21)
 
-    def _rate(self: Self, factor: float, wrong_form: bool) -> Callable[..., Sequence[Any]]:
+    def _rate(self, factor: float, wrong_form: bool) -> Rate:
         given = self.source.params | (self.parameters or {})
         values = [
             given[name] if np.ndim(given[name]) else float(given[name]) for name in sorted(given)
@@ -138,7 +146,3 @@ class DystsFlow(Simulated):
             )
 
         return altered
-
-
-def _by_rows(rate: Callable[..., Sequence[Any]], states: Array, dt: float, count: int) -> Array:
-    return np.vstack([runge_kutta4(rate, state[None], dt, count) for state in states])

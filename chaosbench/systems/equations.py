@@ -2,9 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,18 +10,15 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.physics import Physics
 from chaosbench.series import windows
-from chaosbench.systems.integrators import enough_substeps, runge_kutta4_parts
+from chaosbench.systems.batching import HELP, batched
+from chaosbench.systems.integrators import enough_substeps, runge_kutta4_array
 from chaosbench.typedefs import Array
-
-Batched = Callable[[Array], Array]
-
-_HELP = "docs/your-own-equations.md shows the forms that it may take."
 
 
 @dataclass(frozen=True)
 class UserPhysics:
     memory: int
-    advance: Batched
+    advance: Callable[[Array], Array]
 
     def step(self, history: Array) -> Array:
         return self.advance(history)
@@ -42,7 +37,7 @@ def adapt(source: Any, sample: Array, dt: float) -> Physics:
         return UserPhysics(memory, batched(source.step, histories))
     if not callable(source):
         raise ChaosbenchError(
-            f"the physics is not a function, but of type {type(source).__name__}.\n{_HELP}"
+            f"the physics is not a function, but of type {type(source).__name__}.\n{HELP}"
         )
     states = histories[:, -1]
     if _required_arguments(source) < 2:
@@ -57,79 +52,10 @@ def adapt(source: Any, sample: Array, dt: float) -> Physics:
         )
 
     def advance(state: Array, count: int) -> Array:
-        return runge_kutta4_parts(lambda y: [rate(y)], [state], dt, count)[0]
+        return runge_kutta4_array(rate, state, dt, count)
 
     substeps = enough_substeps(advance, states, 1e-6)
     return UserPhysics(1, lambda history: advance(history[:, -1], substeps))
-
-
-def batched(function: Callable[[Array], Any], probes: Array) -> Batched:
-    """`function` as a map from [batch, ..., dim] to [batch, dim].
-
-    It gets the whole batch if that gives what the rows of `probes` give singly, and otherwise one
-    row at a time.
-    """
-    dim = probes.shape[-1]
-
-    def whole(batch: Array) -> Array:
-        return _shaped(function(batch.copy()), len(batch), dim)
-
-    def by_rows(
-        batch: Array, nested: bool, lost: tuple[type[Exception], ...] = (ArithmeticError,)
-    ) -> Array:
-        results = np.full((len(batch), dim), np.nan)
-        for at, row in enumerate(batch.copy()):
-            with suppress(*lost):  # a forecast that has run away
-                if np.isfinite(row).all():
-                    results[at] = _shaped(function(row[None] if nested else row), 1, dim)
-        return results
-
-    problems = []
-    with np.errstate(all="ignore"):
-        for singly in (partial(by_rows, nested=False), partial(by_rows, nested=True)):
-            try:
-                expected = singly(probes)
-                if singly.keywords["nested"]:  # it takes only batches, so it must take any
-                    whole(probes)
-                break
-            except Exception as error:
-                problems.append(f"{type(error).__name__}: {error}")
-        else:
-            reasons = "; or as a batch: ".join(dict.fromkeys(problems))
-            raise ChaosbenchError(
-                f"the physics failed on a state of {dim} variables ({reasons}).\n{_HELP}"
-            )
-        if not np.isfinite(expected).all():
-            raise ChaosbenchError(
-                "the physics gave values that are not finite on the training data.\n"
-                "Check its parameters and units."
-            )
-        if not np.array_equal(expected, singly(probes)):
-            raise ChaosbenchError(
-                "the physics gave two results for one state.\nLeave out its noise and its memory."
-            )
-        try:
-            together = np.allclose(whole(probes), expected, 1e-9, 1e-11 * np.abs(expected).max())
-        except Exception:
-            together = False
-    forgiving = partial(singly, lost=(ArithmeticError, ValueError))
-
-    def whole_or_singly(batch: Array) -> Array:
-        try:
-            return whole(batch)
-        except (ArithmeticError, ValueError):  # one runaway forecast must not end the others
-            return forgiving(batch)
-
-    return whole_or_singly if together else forgiving
-
-
-def _shaped(result: Any, rows: int, dim: int) -> Array:
-    if np.iscomplexobj(result):
-        raise ValueError("it returned complex numbers")
-    values = np.asarray(result, dtype=float)
-    if values.size != rows * dim or (min(rows, dim) > 1 and values.shape != (rows, dim)):
-        raise ValueError(f"it returned the shape {values.shape}")
-    return values.reshape(rows, dim)
 
 
 def _required_arguments(function: Callable[..., Any]) -> int:

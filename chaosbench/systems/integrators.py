@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,35 +10,62 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
 
+# A right-hand side that takes an argument for each variable, and returns their derivatives.
+Rate = Callable[..., Sequence[Any]]
+
 
 def substeps(dt: float, longest: float) -> int:
     """The fewest equal parts of `dt` that are no longer than `longest`."""
     return max(1, math.ceil(dt / longest - 1e-9))
 
 
-def runge_kutta4(rate: Callable[..., Sequence[Any]], state: Array, dt: float, count: int) -> Array:
-    """`count` classical Runge-Kutta steps that advance `state` [batch, dim] by `dt` in all.
-
-    `rate` takes one argument per variable and returns their derivatives.
-    """
-    # One state goes as Python floats, which are ten times faster than arrays of one element.
-    parts = state[0].tolist() if len(state) == 1 else list(state.T)
-    return np.array(runge_kutta4_parts(rate, parts, dt, count)).T.reshape(state.shape)
+def runge_kutta4(rate: Rate, state: Array, dt: float, count: int) -> Array:
+    """`count` classical Runge-Kutta steps that advance `state` [batch, dim] by `dt` in all."""
+    if len(state) == 1:
+        return runge_kutta4_orbit(rate, state[0], dt, count, samples=1)
+    return np.array(_unrolled(state.shape[1])(rate, state.T, dt, count, 1)).T
 
 
-def runge_kutta4_parts(
-    rate: Callable[..., Sequence[Any]], x: list[Any], dt: float, count: int
-) -> list[Any]:
-    """The same for a state that is a list of numbers or arrays."""
-    h = dt / count
-    for _ in range(count):
-        k1 = rate(*x)
-        k2 = rate(*[v + h / 2 * k for v, k in zip(x, k1, strict=False)])
-        k3 = rate(*[v + h / 2 * k for v, k in zip(x, k2, strict=False)])
-        k4 = rate(*[v + h * k for v, k in zip(x, k3, strict=False)])
-        slopes = zip(x, k1, k2, k3, k4, strict=False)
-        x = [v + h / 6 * (a + 2 * (b + c) + d) for v, a, b, c, d in slopes]
-    return x
+def runge_kutta4_orbit(rate: Rate, start: Array, dt: float, count: int, samples: int) -> Array:
+    """The same, `samples` times over from one state [dim]: [samples, dim]."""
+    # Python's floats are ten times faster than arrays of one element.
+    values = _unrolled(len(start))(rate, start.tolist(), dt, count, samples)
+    return np.array(values).reshape(samples, len(start))
+
+
+def runge_kutta4_array(
+    rate: Callable[[Array], Array], state: Array, dt: float, count: int
+) -> Array:
+    """The same for a `rate` that takes and returns the whole `state`, of any shape."""
+    return _unrolled(1)(lambda whole: (rate(whole),), [state], dt, count, 1)[0]
+
+
+@cache
+def _unrolled(parts: int) -> Callable[..., list[Any]]:
+    """The method with each part of the state written out, as `dataclasses` writes out its fields:
+    loops over the parts would cost more than the arithmetic. It returns all the samples' parts."""
+
+    def each(term: str) -> str:
+        return "".join(f"{term.replace('#', str(part))}, " for part in range(parts))
+
+    source = f"""
+def path(rate, start, dt, count, samples):
+    {each("x#")} = start
+    h, substeps, found = dt / count, range(count), []
+    half, sixth = h / 2, h / 6
+    for _ in range(samples):
+        for _ in substeps:
+            {each("a#")} = rate({each("x#")})
+            {each("b#")} = rate({each("x# + half * a#")})
+            {each("c#")} = rate({each("x# + half * b#")})
+            {each("d#")} = rate({each("x# + h * c#")})
+            {each("x#")} = {each("x# + sixth * (a# + 2.0 * (b# + c#) + d#)")}
+        found += {each("x#")}
+    return found
+"""
+    scope: dict[str, Any] = {}
+    exec(source, scope)
+    return scope["path"]
 
 
 def enough_substeps(

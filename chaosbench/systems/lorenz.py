@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import runge_kutta4, substeps
+from chaosbench.systems.integrators import runge_kutta4, runge_kutta4_orbit, substeps
 from chaosbench.typedefs import Array, Positive
 
 
@@ -33,3 +33,7 @@ class Lorenz(Simulated):
 
     def step(self, history: Array) -> Array:
         return runge_kutta4(self.rate, history[:, -1], self.dt, substeps(self.dt, self.max_step))
+
+    def path(self, initial: Array, steps: int) -> Array:
+        count = substeps(self.dt, self.max_step)
+        return runge_kutta4_orbit(self.rate, initial[-1], self.dt, count, steps)

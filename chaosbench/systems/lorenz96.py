@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Interval
 
 from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import runge_kutta4_parts, substeps
+from chaosbench.systems.integrators import runge_kutta4_array, substeps
 from chaosbench.typedefs import Array, Positive
 
 
@@ -32,14 +32,14 @@ class Lorenz96(Simulated):
     def initial(self) -> Array:
         return self.forcing + 0.01 * np.eye(1, self.variables)
 
-    def rate(self, x: Array) -> list[Array]:
+    def rate(self, x: Array) -> Array:
         ring = x[self._ring]
         damping = x * (0.7 + 0.05 * np.abs(x)) if self.wrong_form else x
-        return [(ring[3:] - ring[:-3]) * ring[1:-2] - damping + self.forcing]
+        return (ring[3:] - ring[:-3]) * ring[1:-2] - damping + self.forcing
 
     def step(self, history: Array) -> Array:
         state, count = np.ascontiguousarray(history[:, -1].T), substeps(self.dt, self.max_step)
-        return runge_kutta4_parts(self.rate, [state], self.dt, count)[0].T
+        return runge_kutta4_array(self.rate, state, self.dt, count).T
 
     @cached_property
     def _ring(self) -> Array:

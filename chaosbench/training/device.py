@@ -1,16 +1,10 @@
 """Where torch computes, and with what settings."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from chaosbench.errors import ChaosbenchError
-
-
-def cores() -> int:
-    """How many this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_device(name: str) -> None:

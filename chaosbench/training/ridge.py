@@ -99,13 +99,13 @@ def threads_for_qr() -> Iterator[None]:
     NumPy and SciPy each bring a BLAS, and the idle threads of one spin on the cores that the other
     needs: in turn, two threads each were slower than one.
     """
-    allowed = _qr_threads.get() or min((pool["num_threads"] for pool in _blas().info()), default=1)
-    with setting(_qr_threads, allowed), _blas().limit(limits=1):
+    allowed = _qr_threads.get() or min((pool["num_threads"] for pool in blas().info()), default=1)
+    with setting(_qr_threads, allowed), blas().limit(limits=1):
         yield
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (loads its BLAS)
 
     return ThreadpoolController().select(user_api="blas")
@@ -117,7 +117,7 @@ def _factorise(matrix: Array, below: Array | None = None) -> Array:
 
     size = matrix.shape[1]
     panel = min(64 if size > _WIDE else 32, size)
-    with _blas().limit(limits=_qr_threads.get() if size > _WIDE else 1):
+    with blas().limit(limits=_qr_threads.get() if size > _WIDE else 1):
         if below is None:
             return lapack.dgeqrt(panel, matrix, overwrite_a=1)[0]
         return lapack.dtpqrt(size, panel, matrix, below, overwrite_a=1, overwrite_b=1)[0]
@@ -127,7 +127,7 @@ def _gram(matrix: Array) -> Array:
     """The upper triangle of matrixᵀ matrix."""
     from scipy.linalg.blas import dsyrk
 
-    with _blas().limit(limits=_qr_threads.get()):
+    with blas().limit(limits=_qr_threads.get()):
         return dsyrk(1.0, matrix, trans=1)
 
 
@@ -135,5 +135,5 @@ def _cholesky(gram: Array) -> Array:
     from scipy.linalg import cholesky
 
     gram[np.diag_indices_from(gram)] += 2e-15 * np.trace(gram)  # above its rounding error
-    with _blas().limit(limits=_qr_threads.get()):
+    with blas().limit(limits=_qr_threads.get()):
         return np.asfortranarray(cholesky(gram, overwrite_a=True, check_finite=False))

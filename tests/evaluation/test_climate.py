@@ -36,3 +36,20 @@ def test_a_map_that_escapes_is_not_bounded():
     model, task = fitted("system=henon", "model=physics", "system.epsilon=0.3")
     scores = climate_scores(model, task, 100, 0.419)
     assert (scores["bounded"], scores["distribution"]) == (0, None)
+
+
+def test_a_stable_linear_model_has_the_exponent_of_its_largest_root():
+    model, task = fitted("system=lorenz", "system.train_steps=5000", "system.noise=1e-3", "model=ar")
+    size, origin = 3 * model.context, np.zeros((1, model.context, 3))
+    units = np.eye(size).reshape(size, -1, 3)
+    following = model.forecast(units, 1) - model.forecast(origin, 1)
+    companion = np.hstack([units[:, 1:], following]).reshape(size, size)
+    expected = np.log(np.abs(np.linalg.eigvals(companion)).max()) / task.clean.dt
+    assert expected < 0
+    measured = climate_scores(model, task, 100, 0.906)["lyapunov_exponent"]
+    assert measured == pytest.approx(expected, rel=0.2)
+
+
+def test_a_model_that_only_amplifies_a_nudge_for_a_while_is_not_taken_for_chaotic():
+    model, task = fitted("system=lorenz", "system.train_steps=5000", "model=ar")
+    assert climate_scores(model, task, 100, 0.906)["lyapunov_exponent"] < 0

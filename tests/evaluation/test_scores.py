@@ -38,12 +38,15 @@ def test_a_start_that_never_reaches_the_threshold_is_censored():
 
 
 def test_an_error_equal_to_the_threshold_has_reached_it():
-    assert score(task().truth + np.array([0, 2]), task()).valid_times.tolist() == [0.5, 0.5]
+    assert score(np.array(task().truth) + np.array([0, 2]), task()).valid_times.tolist() == [
+        0.5,
+        0.5,
+    ]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
 def test_a_forecast_that_is_not_finite_is_lost_and_still_counted(value):
-    broken = task().truth.copy()
+    broken = np.array(task().truth)
     broken[1, 1:, 0] = value
     skill = score(broken, task())
     assert skill.valid_times.tolist() == [1.5, 1.0]
@@ -75,10 +78,10 @@ def test_scores_per_variable_ignore_units_and_offsets():
 def test_starts_cover_the_held_out_part_and_validation_stays_out_of_it():
     series = Series(np.arange(100.0)[:, None], 1, ("t",))
     job = evaluator().task(series, 80, 0, 0)
-    assert (job.truth.min(), job.truth.max()) == (80, 99)
-    assert (job.histories(3)[:, -1] + 1 == job.truth[:, 0]).all()
+    assert (np.min(job.truth), np.max(job.truth)) == (80, 99)
+    assert (job.histories(3)[:, -1] + 1 == np.array(job.truth)[:, 0]).all()
     tuning = evaluator(validation=0.25).task(series, 80, 0, 0)
-    assert (tuning.train.values.max(), tuning.truth.min(), tuning.truth.max()) == (59, 60, 79)
+    assert (tuning.train.values.max(), np.min(tuning.truth), np.max(tuning.truth)) == (59, 60, 79)
 
 
 def test_models_see_noise_and_are_scored_without_it():

@@ -170,8 +170,11 @@ def test_a_gpu_gives_the_cpus_pool():
     assert gpu[:, 0] == pytest.approx(cpu[:, 0], abs=1e-4)
 
 
-def test_a_pool_that_outgrows_its_check_still_scores_every_network(monkeypatch):
-    job = experiment(*HENON, "model.hidden=[3,4]", "model.restarts=1", "trainer.epochs=1")
-    monkeypatch.setattr("chaosbench.models.mlp._LARGEST_JACOBIAN", 1)  # as after a wide embedding
-    rows = job.model.fit(job.task.train).candidates
-    assert [row["gdf_method"] for row in rows] == ["exact", "exact"]
+def test_a_pool_tries_no_embedding_whose_jacobian_is_too_large(monkeypatch):
+    settings = ["model.hidden=[3,4]", "model.restarts=1", "trainer.epochs=1"]
+    job = experiment(*HENON, *settings, "model.dimension=null", "model.delay=null")
+    rows = len(job.task.train)
+    monkeypatch.setattr("chaosbench.models.mlp._LARGEST_JACOBIAN", rows * (4 * (3 + 2) + 1))
+    record = job.model.fit(job.task.train)
+    assert {option["dimension"] for option in record.facts["tried"]} == {2, 3}
+    assert [row["gdf_method"] for row in record.candidates] == ["exact", "exact"]

@@ -56,7 +56,7 @@ def test_esn_states_follow_the_update_equation():
     output = np.concatenate([[1], u, r[75:], r[:75] ** 2]) @ model.weights[0]
     forecast = model.forecast(history[None], 1)[0, 0]
     assert forecast == pytest.approx(model.encoding.label_scaler.unscale(output))
-    assert forecast == pytest.approx(task.truth[0, 0], abs=0.01)
+    assert forecast == pytest.approx(task.truth[0][0], abs=0.01)
 
 
 def test_the_search_climbs_to_a_minimum_and_tries_nothing_twice():
