@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from jobs import experiment
-from measure import Work, in_process
+from measure import Work, contest
 from pool import contenders as pool_contenders
 
 import chaosbench
@@ -30,13 +30,12 @@ def lstm_epoch(system: str, model: str) -> Contenders:
     values = Scaler.fit(job.task.train.values).scale(job.task.train.values).astype(np.float32)
 
     def ours() -> Work:
-        import torch._dynamo  # noqa: F401  (every optimiser imports it, once)
+        import torch  # noqa: F401  (no contender's imports are timed)
 
         return lambda: job.model.fit(job.task.train)
 
     def bare_loop() -> Work:
         import torch
-        import torch._dynamo
 
         inputs = windows(values[:-1], size["dimension"])
         x = torch.tensor(windows(inputs.reshape(len(inputs), -1), size["sequence"]))
@@ -175,15 +174,15 @@ def only(prepare: Callable[[], Work]) -> list[Work]:
 
 
 if __name__ == "__main__":
-    rows, ours = [], float("nan")
+    rows = []
     for work, contenders in contests(sys.argv[1:] or ["lstm", "pool", "analysis", "lorenz"]):
-        for name, prepare in contenders.items():
-            outcome: Any = in_process(partial(only, prepare), limit=40)
+        outcomes = contest([partial(only, prepare) for prepare in contenders.values()], limit=40)
+        ours: Any = outcomes[0][0]
+        for name, outcome in zip(contenders, outcomes, strict=True):
             if isinstance(outcome, str):
                 rows.append([work, name, outcome, "", ""])
                 continue
-            cost = outcome[0]
-            ours = cost.seconds if name == "chaosbench" else ours
+            (cost,) = outcome
             result = "" if cost.result is None else number(cost.result)
-            rows.append([work, name, str(cost), number(cost.seconds / ours), result])
+            rows.append([work, name, str(cost), number(cost.seconds / ours.seconds), result])
     print(Table("", ["work", "by", "cost", "times ours", "result"], rows, labels=2).markdown())

@@ -1,82 +1,104 @@
-"""The median time and the peak memory of a piece of work, each in a process of its own."""
+"""The median time and the peak memory of pieces of work, in processes of their own."""
 
 import multiprocessing
-import os
 import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from typing import Any
 
 from chaosbench.report.table import number
 
 Work = Callable[[], object]
+Prepare = Callable[[], Sequence[Work]]
 
-_MEMORY = 16e9  # bytes of address space, so that a peer's n² table fails quickly
-_ENOUGH = 3.0  # seconds, after which work is not repeated
+_MEMORY = 16 * 10**9  # bytes of address space, so that a peer's n² table fails quickly
+_ROUNDS, _FEWEST_ROUNDS = 7, 3
+_ENOUGH = 8.0  # seconds of one contender's work, after which it has no more than the fewest rounds
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cost:
-    seconds: float
-    megabytes: float
+    """`result` is what the work last returned, if that is a number."""
+
+    timings: list[float] = field(default_factory=list)
+    megabytes: float = 0.0
     result: Any = None
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.timings)
 
     def __str__(self) -> str:
         return f"{number(self.seconds)} s, {self.megabytes:.0f} MB"
 
 
-def repeat(work: Work) -> tuple[float, Any]:
-    """The median of up to five timings, and the last result."""
-    seconds: list[float] = []
-    while len(seconds) < 5 and sum(seconds) < _ENOUGH:
-        began = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds), result
+def contest(contenders: Sequence[Prepare], limit: float = 200) -> list[list[Cost] | str]:
+    """For each contender, the cost of each piece of work that it prepares, or why there is none.
+
+    They take turns, so that a slow spell of the machine falls on all of them.
+    """
+    context, links, processes = multiprocessing.get_context("fork"), [], []
+    for prepare in contenders:
+        link, other_end = context.Pipe()
+        processes.append(context.Process(target=_serve, args=(prepare, other_end)))
+        processes[-1].start()
+        links.append(link)
+        link.recv()
+    outcomes: list[list[Cost] | str] = [[] for _ in contenders]
+    for done in range(_ROUNDS):
+        for at, link in enumerate(links):
+            if isinstance(costs := outcomes[at], str):
+                continue
+            if done < _FEWEST_ROUNDS or sum(sum(cost.timings) for cost in costs) < _ENOUGH:
+                link.send(None)
+                outcomes[at] = link.recv() if link.poll(limit) else f"over {limit:g} s"
+                if isinstance(outcomes[at], str):
+                    processes[at].kill()
+    for process in processes:
+        process.kill()
+        process.join()
+    return outcomes
 
 
-def in_process(prepare: Callable[[], Sequence[Work]], limit: float = 200) -> list[Cost] | str:
-    """The cost of each piece of work that `prepare` returns, or why there is none."""
-    context = multiprocessing.get_context("fork")
-    receive, send = context.Pipe(duplex=False)
+def command(line: str, status: int = 0) -> Prepare:
+    """`chaosbench` with these arguments, from start to exit. Memory is its largest process's."""
 
-    def child() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (int(_MEMORY), int(_MEMORY)))
+    def work() -> None:
+        words = [sys.executable, "-m", "chaosbench", *line.split()]
+        if subprocess.run(words, capture_output=True, check=False).returncode != status:
+            raise RuntimeError(f"{line} ended with another status than {status}")
+
+    return lambda: [work]
+
+
+def _serve(prepare: Prepare, link: Connection) -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+    try:
         try:
-            costs = []
-            for work in prepare():
-                seconds, result = repeat(work)
-                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-                costs.append(
-                    Cost(seconds, peak, result if isinstance(result, int | float) else None)
-                )
-            send.send(costs)
-        except Exception as error:
-            send.send(
-                "out of memory" if isinstance(error, MemoryError) else f"failed: {error}"[:80]
-            )
-
-    process = context.Process(target=child)
-    process.start()
-    outcome: list[Cost] | str = receive.recv() if receive.poll(limit) else f"over {limit:g} s"
-    process.kill()
-    process.join()
-    return outcome
+            pieces = [(work, Cost()) for work in prepare()]
+        finally:
+            link.send(None)
+            link.recv()
+        while True:
+            for work, cost in pieces:
+                began = time.perf_counter()
+                result = work()
+                cost.timings.append(time.perf_counter() - began)
+                cost.result = result if isinstance(result, int | float) else None
+                cost.megabytes = cost.megabytes or _peak_megabytes()
+            time.sleep(0.15)  # for this process's threads to stop spinning
+            link.send([cost for _, cost in pieces])
+            link.recv()
+    except Exception as error:
+        link.send("out of memory" if isinstance(error, MemoryError) else f"failed: {error}"[:80])
 
 
-def command(*arguments: str, status: int = 0) -> Cost:
-    """Of `chaosbench` with these arguments, from start to exit. Memory is its largest process's."""
-
-    def work() -> float:
-        words = [sys.executable, "-m", "chaosbench", *arguments]
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, ended, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(ended) != status:
-            raise RuntimeError(f"{arguments} ended with another status than {status}")
-        return usage.ru_maxrss / 1e3
-
-    return Cost(*repeat(work))
+def _peak_megabytes() -> float:
+    """Of the commands that this process has run, or else of itself."""
+    usages = map(resource.getrusage, (resource.RUSAGE_CHILDREN, resource.RUSAGE_SELF))
+    return next(usage.ru_maxrss for usage in usages if usage.ru_maxrss) / 1e3

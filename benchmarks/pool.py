@@ -27,8 +27,6 @@ def contenders() -> dict[str, Callable[[], Work]]:
     inputs, labels = job.model.examples(job.task.train, rng).arrays()
 
     def ours() -> Work:
-        import torch._dynamo  # noqa: F401  (every optimiser imports it, once)
-
         from chaosbench.models.perceptron_pool import PaddedPool, Rows
 
         def work() -> None:
@@ -39,7 +37,7 @@ def contenders() -> dict[str, Callable[[], Work]]:
         return work
 
     def torch_loop() -> Work:
-        import torch._dynamo
+        import torch
         from torch import nn
 
         x, y = torch.tensor(inputs).float(), torch.tensor(labels).float()

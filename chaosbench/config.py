@@ -29,6 +29,7 @@ from chaosbench.typedefs import Config
 
 _KEYS = ("seed", "device", "threads", "system", "model", "trainer", "evaluator")
 _TABLES = ("hydra", "settings", "published")  # only there to be read by interpolation
+_UNREAD = ("~system", "~evaluator", "~hydra/help", "~hydra/hydra_help")
 
 
 class UnknownKeyError(ChaosbenchError):
@@ -114,8 +115,8 @@ class Composer:
 
     def _other(self, name: str, composed: DictConfig) -> Config:
         """The config of the model `name`, which overrides may follow, on this system."""
-        if name not in self._others:
-            self._others[name] = self.compose(f"model={name}".split())
+        if name not in self._others:  # without the groups that only cost time
+            self._others[name] = self.compose([*f"model={name}".split(), *_UNREAD])
         other = self._others[name]
         other._set_flag("struct", False)
         other.system = copy.deepcopy(composed.system)

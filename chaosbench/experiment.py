@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,12 +28,14 @@ from chaosbench.runs import files, results
 from chaosbench.runs.directory import Ticket, is_complete, locked
 from chaosbench.runs.run import Run, load
 from chaosbench.series import Series
+from chaosbench.threads import side_by_side
 from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
 from chaosbench.typedefs import Array, Config
 
 _TRAIN_SHARE = 0.8  # of a series whose config gives no system.train_steps
 _PHYSICS_SAMPLE = 200
+_LARGE_BATCH = 3000  # values in a step of all the starts
 
 
 @dataclass
@@ -165,16 +168,25 @@ class Experiment:
 
     def _score_baselines(self) -> dict[str, Skill]:
         """The baselines that suit this system, on the same task."""
-        skills = {}
-        for name in track(self.config["evaluator"]["baselines"], "baselines"):
-            sections = self.config["others"][name]
-            if sections["model"] == self.config["model"]:
-                continue
-            with suppress(ChaosbenchError), reporting(None):
-                model = self.new_model(self.config | sections)
-                model.fit(self.task.train)
-                skills[name] = score(forecast_starts(model, self.task), self.task)
-        return skills
+        config, task = self.config, self.task
+        others = {name: config["others"][name] for name in config["evaluator"]["baselines"]}
+        names = [name for name in others if others[name]["model"] != config["model"]]
+        jobs = [partial(self._score_baseline, others[name]) for name in names]
+        # Threads gain only on large arrays, and neither torch's settings nor users' code are safe.
+        safe = not (config["code"] or self.given_physics)
+        safe &= all(other["trainer"]["name"] in ("none", "ridge") for other in others.values())
+        if safe and len(task.starts) * task.clean.dim >= _LARGE_BATCH:
+            skills = side_by_side(jobs[::-1], "baselines")[::-1]  # the slowest are listed last
+        else:
+            skills = [job() for job in track(jobs, "baselines")]
+        return {name: skill for name, skill in zip(names, skills, strict=True) if skill}
+
+    def _score_baseline(self, sections: Config) -> Skill | None:
+        with suppress(ChaosbenchError), reporting(None):
+            model = self.new_model(self.config | sections)
+            model.fit(self.task.train)
+            return score(forecast_starts(model, self.task), self.task)
+        return None
 
     def _metrics(
         self, skill: Skill, baselines: dict[str, Skill], record: FitRecord, exponent: float | None

@@ -38,7 +38,7 @@ def climate_scores(
         settled = runs[:, steps // 5 :]
         scores["distribution"] = distribution_distance(settled, truth)
         scores["spectrum"] = spectrum_distance(settled, truth)
-        rate = twin_growth(model, runs, Scaler.fit(truth).spread, steps // 6)
+        rate = twin_growth(model, runs, Scaler.fit(truth).spread, steps // 8)
         scores["lyapunov_exponent"] = rate / dt
     return scores
 

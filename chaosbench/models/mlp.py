@@ -1,7 +1,7 @@
 """A pool of perceptrons, of which the one with the least AIC_g is kept (Qiao et al. 2023)."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Self
 
 import numpy as np
@@ -16,11 +16,11 @@ from chaosbench.models.learner import SHORT, Learner, Predictor
 from chaosbench.models.perceptron import Perceptron
 from chaosbench.progress import track
 from chaosbench.series import Series, windows
+from chaosbench.threads import side_by_side
 from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
 from chaosbench.training.device import choose_device, torch_settings
 from chaosbench.training.levenberg_marquardt import LevenbergMarquardt
-from chaosbench.training.ridge import blas
 from chaosbench.typedefs import Array, Config, Count
 
 _LARGEST_JACOBIAN = 10**8  # entries
@@ -194,15 +194,8 @@ class MLP(Learner):
             row = aicg.exact(network.jacobian(weights, inputs), rss, ridge)
             return Candidate(network, weights, row, log)
 
-        from joblib import cpu_count
-
-        workers = ThreadPoolExecutor(min(self.threads or cpu_count(), 8))
-        try:
-            with blas().limit(limits=1):
-                jobs = [workers.submit(solve, *job) for job in zip(networks, initial, strict=True)]
-                return [job.result() for job in track(jobs, "training")]
-        finally:
-            workers.shutdown(cancel_futures=True)
+        jobs = [partial(solve, *member) for member in zip(networks, initial, strict=True)]
+        return side_by_side(jobs, "training")
 
     def _add_exponents(self, record: FitRecord, train: Series) -> None:
         """Each network's largest Lyapunov exponent along the end of the training series."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,10 +33,12 @@ class PaddedPool(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[rows, features] -> [members, outputs, rows]."""
-        # All members read the same inputs, so their first layers are one matrix product.
         first = torch.cat([self.matrices[0], self.biases[0]], dim=2)
         extended = torch.cat([inputs, torch.ones_like(inputs[:, :1])], dim=1)
-        feed = (first.flatten(0, 1) @ extended.T).sigmoid_().unflatten(0, first.shape[:2])
+        if len(self.matrices) == 2 and self.matrices[1].shape[1] == 1:
+            last = self.matrices[1] * self.masks[1]
+            return _Shallow.apply(first, last, extended.T.contiguous()) + self.biases[1]
+        feed = _first_layer(first, extended.T)
         for layer in range(1, len(self.matrices)):
             feed = torch.baddbmm(self.biases[layer], self.matrices[layer] * self.masks[layer], feed)
             if layer < len(self.matrices) - 1:
@@ -57,6 +60,29 @@ class PaddedPool(nn.Module):
             )
             for member, net in enumerate(self.networks)
         ]
+
+
+def _first_layer(matrices: Tensor, inputs: Tensor) -> Tensor:
+    """All members read the same `inputs` [features, rows], so this is one matrix product."""
+    return (matrices.flatten(0, 1) @ inputs).sigmoid_().unflatten(0, matrices.shape[:2])
+
+
+class _Shallow(torch.autograd.Function):
+    """One hidden layer and one output. Its gradient needs no second array [members, units, rows],
+    where autograd's makes two more, which take a third of a step."""
+
+    @staticmethod
+    def forward(context: Any, first: Tensor, last: Tensor, inputs: Tensor) -> Tensor:
+        units = _first_layer(first, inputs)
+        context.save_for_backward(units, last, inputs)
+        return last @ units
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        (units, last, inputs), by_output = context.saved_tensors, gradients[0].contiguous()
+        by_last = by_output @ units.mT
+        slopes = units.addcmul_(units, units, value=-1)  # of the sigmoid
+        return ((by_output * inputs) @ slopes.mT * last).mT, by_last, None
 
 
 class Rows:

@@ -48,8 +48,12 @@ class Validation:
         with reporting(None), np.errstate(all="ignore"):
             forecast = model.forecast(histories, steps).reshape(copies, len(starts), steps, -1)
             spread = Scaler.fit(values).spread
-            gap = (forecast - windows(values, steps)[starts]) / np.where(spread > 0, spread, np.inf)
-            errors = np.sqrt(np.square(gap).sum(axis=3) / max(1, np.count_nonzero(spread)))
+            truth, weights = (
+                windows(values, steps)[starts],
+                1 / np.where(spread > 0, spread, np.inf),
+            )
+            squares = np.array([np.square(copy - truth) @ weights**2 for copy in forecast])
+            errors = np.sqrt(squares / max(1, np.count_nonzero(spread)))
         return np.clip(np.nan_to_num(errors, nan=np.inf), self.floor, _WORST)
 
     def losses(self, model: Forecaster, copies: int = 1) -> Array:

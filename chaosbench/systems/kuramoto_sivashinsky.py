@@ -40,13 +40,9 @@ class _Field(Simulated):
     @cached_property
     def integrator(self) -> ETDRK4:
         first, second, fourth = self.derivatives()
-        linear, count = (
-            -self.viscosity * fourth - self.instability * second,
-            substeps(self.dt, self.max_step),
-        )
-        return ETDRK4(
-            linear, -first / 2, _levelling if self.wrong_form else np.square, self.dt, count
-        )
+        linear = -self.viscosity * fourth - self.instability * second
+        flux = _levelling if self.wrong_form else np.square
+        return ETDRK4(linear, -first / 2, flux, self.dt, substeps(self.dt, self.max_step))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
-from chaosbench.training.descent import Descent
-from chaosbench.typedefs import Config, NonNegative, Share
+from chaosbench.training.descent import Descent, Optimiser
+from chaosbench.typedefs import NonNegative, Share
 
 if TYPE_CHECKING:
     import torch
@@ -23,19 +25,34 @@ class Adam(Descent):
     beta2: Share
     decoupled: bool
 
-    def optimiser(self, network: torch.nn.Module) -> torch.optim.Optimizer:
+    def optimiser(self, weights: dict[str, torch.Tensor]) -> Optimiser:
         import torch
+        from torch.optim.adam import adam
+        from torch.optim.adamw import adamw
 
-        trained = [(name, p) for name, p in network.named_parameters() if p.requires_grad]
-        matrices = [p for name, p in trained if "bias" not in name]
-        biases = [p for name, p in trained if "bias" in name]
-        # Adam's weight_decay adds decay * w to the gradient, and that of penalty * w² is twice it.
-        groups: list[Config] = [
-            {"params": matrices, "weight_decay": 2 * self.penalty},
-            {"params": biases},
-        ]
-        kind = torch.optim.AdamW if self.decoupled else torch.optim.Adam
-        return kind(groups, lr=self.lr, betas=(0.9, self.beta2), weight_decay=0, fused=True)
+        values = list(weights.values())
+        means, squares = ([torch.zeros_like(value) for value in values] for _ in range(2))
+        counts = [value.new_zeros((), dtype=torch.float32) for value in values]
+        biases = [at for at, name in enumerate(weights) if "bias" in name]
+        matrices = [at for at in range(len(values)) if at not in biases]
+        update = partial(
+            adamw if self.decoupled else adam,
+            beta1=0.9,
+            beta2=self.beta2,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+            fused=True,
+        )
+
+        def step(gradients: Sequence[torch.Tensor], rate: float) -> None:
+            # weight_decay adds decay * w to the gradient, and that of penalty * w² is twice it.
+            for group, decay in ((matrices, 2 * self.penalty), (biases, 0.0)):
+                lists = values, gradients, means, squares, counts
+                w, g, m, v, t = ([tensors[at] for at in group] for tensors in lists)
+                update(w, g, m, v, [], t, lr=rate, weight_decay=decay)
+
+        return Optimiser(values, means + squares + counts, step)
 
     def ridge(self, rows: int, rss: float) -> float:
         # A decoupled penalty is not a term of the loss, so the degrees of freedom are the rank.

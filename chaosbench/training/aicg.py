@@ -7,7 +7,7 @@ freedom are the trace of M (MᵀM + λ)⁻¹ Mᵀ. As λ -> 0 that is the paper'
 import numpy as np
 
 from chaosbench.progress import track
-from chaosbench.training.descent import Descent, Objective
+from chaosbench.training.descent import Descent, Objective, trained_weights
 from chaosbench.typedefs import Array, Config
 
 _WORK = 1e11  # weights times rows, summed over all the passes that an estimate may take
@@ -42,7 +42,7 @@ def estimate(objective: Objective, trainer: Descent, rng: np.random.Generator) -
     from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
     network, examples = objective.network.double(), objective.draw(rng)
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    trained = list(trained_weights(objective).values())
     weights = parameters_to_vector(trained).detach()
     blocks = examples.split(512)
     with torch.no_grad():

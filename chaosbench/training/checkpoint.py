@@ -38,28 +38,21 @@ class Checkpoint:
     """Of one training. A run may hold several, which `identity` tells apart."""
 
     def __init__(
-        self, optimiser: torch.optim.Optimizer, rng: np.random.Generator, identity: bytes
+        self, tensors: list[torch.Tensor], rng: np.random.Generator, identity: bytes
     ) -> None:
         folder, name = _folder.get(), hashlib.sha256(identity).hexdigest()[:16]
         self.path = folder and folder / f".checkpoint-{name}"
-        self.optimiser, self.rng, self.saved_at = optimiser, rng, time.monotonic()
-        self.weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+        self.tensors, self.rng, self.saved_at = tensors, rng, time.monotonic()
 
     def restore(self, errors: Array) -> int:
-        """Take up the saved weights, moments, random state and `errors`; return the epochs done."""
+        """Take up the saved tensors, random state and `errors`; return the epochs done."""
         import torch
 
         if not (self.path and self.path.exists()):
             return 0
         saved = safetensors.numpy.load(self.path.read_bytes())
-        whole = self.optimiser.state_dict()
-        for key, value in saved.items():
-            index, _, name = key.partition(".")
-            if name == "weight":
-                self.weights[int(index)].data.copy_(torch.tensor(value))
-            elif name:
-                whole["state"].setdefault(int(index), {})[name] = torch.tensor(value)
-        self.optimiser.load_state_dict(whole)
+        for index, tensor in enumerate(self.tensors):
+            tensor.detach().copy_(torch.tensor(saved[str(index)]))
         self.rng.bit_generator.state = json.loads(saved["rng"].tobytes())
         errors[: len(saved["errors"])] = saved["errors"]
         return len(saved["errors"])
@@ -70,9 +63,7 @@ class Checkpoint:
             return
         state = json.dumps(self.rng.bit_generator.state).encode()
         arrays = {"errors": errors, "rng": np.frombuffer(state, np.uint8)}
-        for index, weight in enumerate(self.weights):
-            for name, value in {"weight": weight, **self.optimiser.state[weight]}.items():
-                arrays[f"{index}.{name}"] = value.detach().cpu().numpy()
+        arrays |= {str(at): tensor.detach().cpu().numpy() for at, tensor in enumerate(self.tensors)}
         partial = self.path.with_suffix(".partial")
         partial.write_bytes(safetensors.numpy.save(arrays))
         partial.replace(self.path)

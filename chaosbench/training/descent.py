@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -33,6 +34,19 @@ class Objective(Protocol):
 
     def residuals(self, examples: torch.Tensor) -> torch.Tensor:
         """Output less label: [members, rows, outputs]."""
+
+
+@dataclass(frozen=True, eq=False)
+class Optimiser:
+    """`step(gradients, rate)` changes the `weights` and the optimiser's own `state` in place.
+
+    Trainers make it from torch's functions. Its optimiser classes do the same arithmetic, but take
+    a second to import, and a fifth of a small network's step.
+    """
+
+    weights: list[torch.Tensor]
+    state: list[torch.Tensor]
+    step: Callable[[Sequence[torch.Tensor], float], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +80,7 @@ class Descent(ABC):
     final_lr: Factor
 
     @abstractmethod
-    def optimiser(self, network: torch.nn.Module) -> torch.optim.Optimizer: ...
+    def optimiser(self, weights: dict[str, torch.Tensor]) -> Optimiser: ...
 
     @abstractmethod
     def ridge(self, rows: int, rss: float) -> float:
@@ -82,18 +96,16 @@ class Descent(ABC):
 
     def train(self, objective: Objective, rng: np.random.Generator) -> History:
         """Train the objective's network in place."""
-        optimiser, examples = self.optimiser(objective.network), objective.draw(rng)
+        optimiser, examples = self.optimiser(trained_weights(objective)), objective.draw(rng)
         epochs = self.epochs or math.ceil(self.updates / math.ceil(len(examples) / self.batch))
         rates = self.lr * (self.gamma or self.final_lr ** (1 / epochs)) ** np.arange(epochs)
         untrained = _error(objective, examples[:256]).detach().cpu().numpy()
         errors = np.zeros((epochs, len(untrained)))
         limit = _DIVERGED * np.maximum(untrained, 1)
         identity = untrained.tobytes() + f"{self} {len(examples)}".encode()
-        checkpoint = Checkpoint(optimiser, rng, identity)
+        checkpoint = Checkpoint(optimiser.weights + optimiser.state, rng, identity)
         for epoch in track(range(checkpoint.restore(errors), epochs), "training"):
-            for group in optimiser.param_groups:
-                group["lr"] = float(rates[epoch])
-            errors[epoch] = self._epoch(objective, optimiser, objective.draw(rng))
+            errors[epoch] = self._epoch(objective, optimiser, objective.draw(rng), rates[epoch])
             if not (errors[epoch] <= limit).any():
                 raise ChaosbenchError(
                     f"training diverged in epoch {epoch + 1}: the loss went from "
@@ -105,19 +117,26 @@ class Descent(ABC):
         return History(errors, rates, ~((errors[-1] <= limit) & weights_finite))
 
     def _epoch(
-        self, objective: Objective, optimiser: torch.optim.Optimizer, examples: torch.Tensor
+        self, objective: Objective, optimiser: Optimiser, examples: torch.Tensor, rate: float
     ) -> Array:
+        import torch
+
         total = examples.new_zeros(1).float()
         for batch in self.batches(examples):
-            optimiser.zero_grad()
             errors = _error(objective, batch)
-            self.loss(errors).sum().backward()
-            optimiser.step()
-            total = total + errors.detach() * len(batch)
+            gradients = torch.autograd.grad(self.loss(errors).sum(), optimiser.weights)
+            with torch.no_grad():
+                # The fused kernels take a gradient to be laid out like its weight.
+                optimiser.step([gradient.contiguous() for gradient in gradients], float(rate))
+                total = total + errors * len(batch)
         return (total / len(examples)).cpu().numpy()
 
     def batches(self, examples: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return examples.split(self.batch)
+
+
+def trained_weights(objective: Objective) -> dict[str, torch.Tensor]:
+    return {name: w for name, w in objective.network.named_parameters() if w.requires_grad}
 
 
 def _error(objective: Objective, examples: torch.Tensor) -> torch.Tensor:

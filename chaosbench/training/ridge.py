@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from typing import Annotated, Self
 
 import numpy as np
 from annotated_types import MinLen
-from threadpoolctl import ThreadpoolController
 
 from chaosbench.progress import setting
+from chaosbench.threads import allowed_threads, blas
 from chaosbench.typedefs import Array, NonNegative
 
 BLOCK = 2048  # rows at a time
@@ -99,16 +98,9 @@ def threads_for_qr() -> Iterator[None]:
     NumPy and SciPy each bring a BLAS, and the idle threads of one spin on the cores that the other
     needs: in turn, two threads each were slower than one.
     """
-    allowed = _qr_threads.get() or min((pool["num_threads"] for pool in blas().info()), default=1)
+    allowed = _qr_threads.get() or allowed_threads()
     with setting(_qr_threads, allowed), blas().limit(limits=1):
         yield
-
-
-@cache
-def blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (loads its BLAS)
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 def _factorise(matrix: Array, below: Array | None = None) -> Array:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from chaosbench.training.descent import Descent
+from chaosbench.training.descent import Descent, Optimiser
 from chaosbench.typedefs import NonNegative, Share
 
 if TYPE_CHECKING:
@@ -24,13 +25,28 @@ class SGDAICg(Descent):
     weight_decay: NonNegative
     objective: Literal["aicg", "mse"]
 
-    def optimiser(self, network: torch.nn.Module) -> torch.optim.Optimizer:
+    def optimiser(self, weights: dict[str, torch.Tensor]) -> Optimiser:
         import torch
+        from torch.optim.sgd import sgd
 
-        trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        return torch.optim.SGD(
-            trained, self.lr, self.momentum, weight_decay=self.weight_decay, fused=True
-        )
+        values = list(weights.values())
+        velocities = [torch.zeros_like(value) for value in values]
+
+        def step(gradients: Sequence[torch.Tensor], rate: float) -> None:
+            sgd(
+                values,
+                list(gradients),
+                list(velocities),
+                lr=rate,
+                momentum=self.momentum,
+                weight_decay=self.weight_decay,
+                dampening=0,
+                nesterov=False,
+                maximize=False,
+                fused=True,
+            )
+
+        return Optimiser(values, velocities, step)
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
         return errors.clamp(min=1e-30).log() if self.objective == "aicg" else errors

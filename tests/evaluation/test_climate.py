@@ -39,7 +39,9 @@ def test_a_map_that_escapes_is_not_bounded():
 
 
 def test_a_stable_linear_model_has_the_exponent_of_its_largest_root():
-    model, task = fitted("system=lorenz", "system.train_steps=5000", "system.noise=1e-3", "model=ar")
+    model, task = fitted(
+        "system=lorenz", "system.train_steps=5000", "system.noise=1e-3", "model=ar"
+    )
     size, origin = 3 * model.context, np.zeros((1, model.context, 3))
     units = np.eye(size).reshape(size, -1, 3)
     following = model.forecast(units, 1) - model.forecast(origin, 1)

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
 import torch
@@ -62,13 +64,13 @@ def test_the_preset_holds_the_papers_tables(name, table):
 
 
 def test_the_rate_is_multiplied_by_gamma_after_each_epoch(monkeypatch):
-    rates, step = [], torch.optim.Adam.step
+    rates, adam = [], import_module("torch.optim.adam").adam
 
-    def spy(self):
-        rates.append(self.param_groups[0]["lr"])
-        step(self)
+    def spy(weights, *state, lr, **settings):
+        rates.extend([lr] * (weights[0].ndim == 2))
+        adam(weights, *state, lr=lr, **settings)
 
-    monkeypatch.setattr(torch.optim.Adam, "step", spy)
+    monkeypatch.setattr(import_module("torch.optim.adam"), "adam", spy)
     job = experiment("system=mg", *PAPER, "trainer.epochs=3", "trainer.batch=200")
     record = job.model.fit(job.task.train)
     expected = [1e-3, 0.95e-3, 0.9025e-3]
@@ -76,17 +78,26 @@ def test_the_rate_is_multiplied_by_gamma_after_each_epoch(monkeypatch):
     assert [row["lr"] for row in record.training] == pytest.approx(expected)
 
 
-def test_the_penalty_is_the_l2_term_of_equation_11():
-    trainer = experiment("system=mg", *PAPER, "trainer.penalty=0.3").model.trainer
+@pytest.mark.parametrize("decoupled", [False, True])
+def test_the_penalty_is_the_l2_term_of_equation_11_or_else_adamws_decay(decoupled):
+    settings = ["trainer.penalty=0.3", f"trainer.decoupled={decoupled}"]
+    trainer = experiment("system=mg", *PAPER, *settings).model.trainer
     ours, plain = (torch.nn.Linear(3, 2) for _ in range(2))
     plain.load_state_dict(ours.state_dict())
-    optimisers = trainer.optimiser(ours), torch.optim.Adam(plain.parameters(), 1e-3)
+    own = trainer.optimiser(dict(ours.named_parameters()))
+    groups = [{"params": plain.weight, "weight_decay": 0.6 * decoupled}, {"params": plain.bias}]
+    theirs = torch.optim.AdamW(groups, 1e-3, weight_decay=0)
+
+    def error(layer):
+        return 0.05 * (layer(torch.eye(3)) - 1).square().sum()
+
     for _ in range(30):
-        for layer, optimiser, penalty in zip((ours, plain), optimisers, (0, 0.3), strict=True):
-            optimiser.zero_grad()
-            error = 0.05 * (layer(torch.eye(3)) - 1).square().sum()
-            (error + penalty * layer.weight.square().sum()).backward()
-            optimiser.step()
+        gradients = torch.autograd.grad(error(ours), own.weights)
+        with torch.no_grad():
+            own.step([gradient.contiguous() for gradient in gradients], 1e-3)
+        theirs.zero_grad()
+        (error(plain) + 0.3 * (not decoupled) * plain.weight.square().sum()).backward()
+        theirs.step()
     torch.testing.assert_close(ours.state_dict(), plain.state_dict())
 
 
