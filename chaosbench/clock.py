@@ -19,6 +19,11 @@ MICROSECONDS = {
 BUSINESS_DAYS = "business days"
 
 
+def singular(unit: str) -> str:
+    """Month for months, but ms for ms."""
+    return unit.removesuffix("s") if len(unit) > 2 else unit
+
+
 @dataclass(frozen=True)
 class Clock:
     """The time axis of a series, whose step `dt` is passed in.

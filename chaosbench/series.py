@@ -60,10 +60,8 @@ class Scaler:
         for block in blocks:
             first = first if rows else block[0]
             shifted = block - first  # or a large offset would swallow the spread
-            sums, squares = (
-                sums + shifted.sum(axis=0),
-                squares + np.einsum("rc,rc->c", shifted, shifted),
-            )
+            sums = sums + shifted.sum(axis=0)
+            squares = squares + np.einsum("rc,rc->c", shifted, shifted)
             rows += len(block)
         mean = first + sums / rows
         spread = np.sqrt(np.maximum(squares / rows - (sums / rows) ** 2, 0))
@@ -99,10 +97,10 @@ def leading_component(values: Array) -> Array:
     return scaled @ (axis * np.sign(axis[np.abs(axis).argmax()]))
 
 
-def column_indices(wanted: Sequence[str | int], names: Sequence[str]) -> list[int]:
+def column_indices(wanted: Sequence[str | int] | str | int, names: Sequence[str]) -> list[int]:
     """Where the `wanted` columns are: names in any letter case, or numbers counted from 1."""
     indices = []
-    for column in wanted:
+    for column in [wanted] if isinstance(wanted, str | int) else wanted:
         text = str(column).strip()
         found = [at for at, name in enumerate(names) if name == column and isinstance(column, str)]
         if not found and not isinstance(column, int):

@@ -137,7 +137,10 @@ def diagnose(values: Array, dt: float, seed: int = 0) -> Analysis:
         interval = curve.slope - margin, curve.slope + margin
         return replace(found, lyapunov_exponent=curve.slope, lyapunov_interval=interval)
     if verdict == "not distinguishable from noise":
-        return replace(found, dimension=None)  # E1 levels off for any finite stretch of noise
+        if np.size(values) > len(values):
+            reason += " One mix of the variables was tested, where chaos of many dimensions hides."
+        # E1 levels off for any finite stretch of noise.
+        return replace(found, dimension=None, reason=reason)
     return found
 
 

@@ -1,32 +1,32 @@
 """`chaosbench analyze`."""
 
 import json
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from chaosbench.catalogue import options
-from chaosbench.cli import reading
+from chaosbench.cli import shared
 from chaosbench.errors import ChaosbenchError, suggest
 
 
 def analyze(
+    context: typer.Context,
     source: Annotated[str, typer.Argument(help="A file, or the name of a system.")],
-    column: reading.Column = None,
+    column: shared.Column = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
     out: Annotated[
         Path | None, typer.Option(help="The figure. [default: in outputs/; none with --json]")
     ] = None,
-    force: reading.Force = False,
-    dt: reading.Step = None,
-    fill: reading.Fill = None,
-    time: reading.Time = None,
-    decimal: reading.Decimal = None,
-    dayfirst: reading.DayFirst = None,
-    missing: reading.Missing = None,
-    key: reading.Key = None,
+    force: shared.Force = False,
+    dt: shared.Step = None,
+    fill: shared.Fill = None,
+    time: shared.Time = None,
+    decimal: shared.Decimal = None,
+    dayfirst: shared.DayFirst = None,
+    missing: shared.Missing = None,
+    key: shared.Key = None,
 ) -> None:
     """Is a series chaotic? Find its delay, dimension, Lyapunov exponent and horizon."""
     from chaosbench.analysis.diagnosis import diagnose
@@ -36,9 +36,9 @@ def analyze(
     if out:
         if out.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise ChaosbenchError(f"--out names the figure.\nEnd {out} in .png, .pdf or .svg.")
-        reading.check_output(out, force)
+        shared.check_output(out, force)
     elif not as_json:
-        out = Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}_analysis.png"
+        out = shared.new_output("analysis.png")
     if source.isidentifier() and not Path(source).is_file():
         if source not in options("system"):
             hint = suggest(source, options("system"))
@@ -47,17 +47,7 @@ def analyze(
 
         series = as_series(simulate(source), column, dt=dt)
     else:
-        series = read_series(
-            source,
-            column,
-            dt=dt,
-            fill=fill,
-            time=time,
-            decimal=decimal,
-            dayfirst=dayfirst,
-            missing=missing,
-            key=key,
-        )
+        series = read_series(source, **shared.reader_options(context))
     analysis = diagnose(series.values, series.dt)
     if as_json:
         read = {"dt": series.dt, "unit": series.unit, "source": series.source}

@@ -2,15 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from chaosbench.cli import reading
+from chaosbench.cli import shared
 from chaosbench.errors import ChaosbenchError
+
+# A history is read as the run's own file was, but for what only that file can have.
+_INHERITED = ("columns", "fill", "decimal", "dayfirst", "missing")
 
 
 def forecast(
+    context: typer.Context,
     run_dir: Annotated[Path, typer.Argument(help="A finished run.")],
     steps: Annotated[
         int | None, typer.Option(help="How many samples. [default: the run's horizon]")
@@ -21,18 +25,18 @@ def forecast(
     history: Annotated[
         Path | None, typer.Option(help="Continue this file, and not the run's own series.")
     ] = None,
-    force: reading.Force = False,
+    force: shared.Force = False,
     trust_code: Annotated[
         bool, typer.Option("--trust-code", help="Import the Python code that the run names.")
     ] = False,
-    config_dir: reading.ConfigDir = None,
-    column: reading.Column = None,
-    fill: reading.Fill = None,
-    time: reading.Time = None,
-    decimal: reading.Decimal = None,
-    dayfirst: reading.DayFirst = None,
-    missing: reading.Missing = None,
-    key: reading.Key = None,
+    config_dir: shared.ConfigDir = None,
+    column: shared.Column = None,
+    fill: shared.Fill = None,
+    time: shared.Time = None,
+    decimal: shared.Decimal = None,
+    dayfirst: shared.DayFirst = None,
+    missing: shared.Missing = None,
+    key: shared.Key = None,
 ) -> None:
     """Continue a series past its end, with 90% bands from the run's held-out errors."""
     from chaosbench.report.summary import outlook_notes
@@ -44,23 +48,19 @@ def forecast(
             raise ChaosbenchError(
                 "--out names a CSV file.\nEnd it in .csv; a figure goes beside it."
             )
-        reading.check_output(out, force)
-        reading.check_output(out.with_suffix(".png"), force)
+        shared.check_output(out, force)
+        shared.check_output(out.with_suffix(".png"), force)
     run, series = load(run_dir, trust_code=trust_code, config_dir=config_dir), None
-    given: dict[str, Any] = {"columns": column, "fill": fill, "time": time, "decimal": decimal}
-    given |= {"dayfirst": dayfirst, "missing": missing, "key": key}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = shared.reader_options(context)
     if given and not history:
         raise ChaosbenchError("the options for reading are for a history.\nAdd --history FILE.")
     if history:
         from chaosbench.runs.history import matched
         from chaosbench.systems.reading.reader import read_series
 
-        # It is read as the run's own file was, but for what only that file can have.
-        inherited = ("columns", "fill", "decimal", "dayfirst", "missing") * bool(
-            run.metrics["data"]["source"]
-        )
-        series = read_series(history, **{k: run.config["system"].get(k) for k in inherited} | given)
+        if run.metrics["data"]["source"]:
+            given = {name: run.config["system"].get(name) for name in _INHERITED} | given
+        series = read_series(history, **given)
         for note in series.source["notes"] if series.source else ():
             print(f"{history}: {note}", file=sys.stderr)
         series = matched(series, run.tail, by_position=bool(column))

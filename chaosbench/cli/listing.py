@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from chaosbench.catalogue import GROUPS, options, own_folder
-from chaosbench.cli.reading import ConfigDir
+from chaosbench.cli.shared import ConfigDir
 from chaosbench.errors import ChaosbenchError, suggest
 
 

@@ -1,11 +1,11 @@
 """`chaosbench report`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from chaosbench.cli import shared
 from chaosbench.errors import ChaosbenchError
 
 
@@ -37,9 +37,7 @@ def report(
         raise ChaosbenchError("none of these runs can be reported.\nThe table says why.")
     # Only folders of our own making are written to unasked.
     own = len(dirs) == 1 and paths[0] == dirs[0].resolve()
-    out = out or (
-        dirs[0] if own else Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}_report"
-    )
+    out = out or (dirs[0] if own else shared.new_output("report"))
     page.check_folder(out)
     if len(paths) == 1:
         page.write_summary(comparison, out)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from chaosbench.cli.reading import ConfigDir
+from chaosbench.cli.shared import ConfigDir
 
 
 class Shown(StrEnum):
@@ -50,7 +50,12 @@ def run(
         print(Composer(config_dir).describe(arguments, cfg.value, resolve), end="")
         return
     try:
-        (_sweep if multirun else _single)(arguments, config_dir)
+        if multirun:
+            from chaosbench.cli.sweeping import run_sweep
+
+            run_sweep(arguments, config_dir=config_dir)
+        else:
+            _single(arguments, config_dir)
     except KeyboardInterrupt as interrupt:
         words = [
             word
@@ -69,9 +74,3 @@ def _single(overrides: list[str], config_dir: Path | None) -> None:
     with terminal.progress():
         finished = api.run(*overrides, config_dir=config_dir)
     terminal.show_run(finished)
-
-
-def _sweep(overrides: list[str], config_dir: Path | None) -> None:
-    from chaosbench.cli.sweeping import run_sweep
-
-    run_sweep(overrides, config_dir=config_dir)

@@ -159,10 +159,8 @@ def is_useless(physics: Physics, values: Array) -> bool:
     """Whether `physics` forecasts `values` [time, dim] worse than the last sample or the mean does,
     and adds little to a linear model either."""
     stride = len(values) // _PROBES + 1
-    past, following = (
-        windows(values[:-1], physics.memory)[::stride],
-        values[physics.memory :: stride],
-    )
+    past = windows(values[:-1], physics.memory)[::stride]
+    following = values[physics.memory :: stride]
     with np.errstate(all="ignore"):
         predicted = physics.step(past)
         sizes = _label_sizes(past[:, -1], predicted, following)

@@ -49,6 +49,11 @@ class ESN(Readout):
     def stand_in(self) -> Self:
         return replace(self, hidden=min(self.hidden, self.trial_hidden))
 
+    def worth_trying(self, train: Series) -> bool:
+        """Delays that outnumber the units would be most of the readout, and of its cost."""
+        delayed = ((self.dimension or 1) - 1) * train.dim
+        return delayed <= self.trial_hidden and super().worth_trying(train)
+
     def width(self, dim: int) -> int:
         return 1 + ((self.dimension or 1) + bool(self.physics)) * dim + self.hidden
 

@@ -165,10 +165,8 @@ class NVAR(Readout):
     def _find_components(self, variables: Array) -> None:
         self.components, self.component_centre = np.zeros((0, 0)), variables.mean(axis=1)[:, None]
         if self.reach == "all":
-            centred, count = (
-                variables - self.component_centre,
-                self._library(len(self.centre))[0].dim,
-            )
+            centred = variables - self.component_centre
+            count = self._library(len(self.centre))[0].dim
             axes = np.linalg.svd(np.linalg.qr(centred.T, mode="r"))[2][:count]
             extents = np.abs(axes @ centred).max(axis=1, keepdims=True)
             self.components = axes.copy("C") / np.maximum(extents, 1e-9 * extents.max())

@@ -60,14 +60,10 @@ class Search:
         moves = [(axis, step) for step in (1, -1) for axis in range(len(sizes))]
         while True:
             options = (
-                (
-                    origin,
-                    move,
-                    (*origin[: move[0]], origin[move[0]] + move[1], *origin[move[0] + 1 :]),
-                )
+                (origin, (axis, step), (*origin[:axis], origin[axis] + step, *origin[axis + 1 :]))
                 for origin in sorted(losses, key=losses.__getitem__)
-                for move in moves
-                if 0 <= origin[move[0]] + move[1] < sizes[move[0]]
+                for axis, step in moves
+                if 0 <= origin[axis] + step < sizes[axis]
             )
             found = next((option for option in options if option[2] not in seen), None)
             if found is None:
@@ -75,10 +71,9 @@ class Search:
             origin, move, rungs = found
             seen.add(rungs)
             yield rungs
-            if not losses.get(rungs, float("inf")) < _GAIN * losses[origin]:
-                moves.append(moves.pop(moves.index(move)))
-            else:
-                moves.insert(0, moves.pop(moves.index(move)))
+            moves.remove(move)
+            helped = losses.get(rungs, float("inf")) < _GAIN * losses[origin]
+            moves.insert(0 if helped else len(moves), move)
 
 
 def _values(ladders: Mapping[str, list[Any]], rungs: tuple[int, ...]) -> Config:

@@ -1,6 +1,7 @@
 """The figure of `analyze`: the series, its attractor, and the curve behind each number."""
 
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ def draw_analysis(
     several = np.count_nonzero(np.ptp(values, axis=0)) > 1
     label = "first principal component" if several else "value"
     unit = style.plain(unit)
-    title = f"{name[:80]}: {analysis.verdict}\n{analysis.reason}"
+    title = f"{name[:80]}: {analysis.verdict}\n{fill(analysis.reason, 140)}"
     with style.figure(path, 11.5, 7.4, title) as canvas:
         axes = canvas.subplot_mosaic("ssa;icd")
         _draw_series(axes["s"], x, dt, label, unit, analysis.delay or 1)

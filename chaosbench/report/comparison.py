@@ -167,9 +167,8 @@ def _mark_differences(entries: Sequence[Entry]) -> None:
     commands = " ".join(str(entry.metrics["command"]) for entry in entries)
     keys = dict.fromkeys(key for entry in entries for key in entry.settings)
     parts: list[Any] = [entry.model for entry in entries]
-    for key in sorted(
-        keys, key=lambda key: f"{key}=" not in commands
-    ):  # those that were typed first
+    typed_first = sorted(keys, key=lambda key: f"{key}=" not in commands)
+    for key in typed_first:
         values = [str(entry.settings.get(key)) for entry in entries]
         finer = list(zip(parts, values, strict=True))
         # The system's settings matter between models too: an easier one must not pass unmarked.

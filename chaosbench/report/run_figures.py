@@ -11,6 +11,7 @@ from chaosbench.report.forecast_figures import draw_typical, panel_count
 from chaosbench.report.selection_figure import draw_aicg
 from chaosbench.report.skill_figures import (
     baseline_curves,
+    curve_panels,
     draw_curves,
     draw_valid_times,
     own_curves,
@@ -34,7 +35,7 @@ def draw_run(run: Run, folder: Path, formats: Sequence[str] = ()) -> list[Path]:
     lost = max(np.quantile(curves["valid_times"], 0.75) for curves in models.values())
 
     with figure("curves", 10, 3.5, title) as canvas:
-        panels = dict(zip(("normalised_error", "rmse", "acc"), canvas.subplots(1, 3), strict=True))
+        panels = curve_panels(canvas)
         draw_curves(panels, models, metrics, 1.6 * max(lost, metrics["acc_time"]["time"]))
         style.legend_below(canvas, panels["acc"])
     with figure("valid_times", 8, 1.2 + 0.45 * len(models), title) as canvas:

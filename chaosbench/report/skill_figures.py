@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from chaosbench.evaluation.skill import USEFUL_ACC
@@ -28,6 +29,10 @@ def baseline_curves(run: Run, name: str) -> Curves:
 
 def lead_label(metrics: Config) -> str:
     return f"lead time ({style.plain(metrics['data']['unit'])})"
+
+
+def curve_panels(canvas: Figure) -> dict[str, Axes]:
+    return dict(zip(_LABELS, canvas.subplots(1, len(_LABELS)), strict=True))
 
 
 def draw_curves(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from chaosbench.clock import singular
 from chaosbench.report.table import Table, interval, median, number
 from chaosbench.runs.outlook import Outlook
 from chaosbench.runs.run import Run
@@ -36,7 +37,7 @@ def what_was_read(source: Config | None) -> list[str]:
 
 
 def diagnosis(analysis: Analysis, series: Series) -> list[str]:
-    delay, per = analysis.delay, f"per {series.unit.removesuffix('s' * (len(series.unit) > 2))}"
+    delay, per = analysis.delay, f"per {singular(series.unit)}"
     lines = [
         f"Verdict:   {analysis.verdict}. {analysis.reason}",
         f"Delay:     {delay} samples ({number(delay * series.dt)} {series.unit})"
@@ -65,7 +66,6 @@ def ranking(run: Run) -> Table:
 
 
 def aicg_table(run: Run, title: str = "The best restart of each size") -> Table:
-    """The best restart of each size."""
     rows = []
     for hidden, group in run.candidates.groupby("hidden"):
         best = group.sort_values("aicg").iloc[0]
@@ -137,7 +137,7 @@ def findings(run: Run) -> list[str]:
     if exponent := facts.get("lyapunov_exponent"):
         lines.append(
             f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "
-            f"{run.metrics['data']['unit'].removesuffix('s')} "
+            f"{singular(run.metrics['data']['unit'])} "
             f"({number(exponent['per_sample'])} per sample)."
         )
         if exponent["one_step_error"] > _TRUSTED_ERROR:

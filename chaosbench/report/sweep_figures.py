@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from chaosbench.report import style
 from chaosbench.report.comparison import Comparison, Entry
-from chaosbench.report.skill_figures import draw_curves, own_curves
+from chaosbench.report.skill_figures import curve_panels, draw_curves, own_curves
 from chaosbench.report.table import number
 
 _MOST_FIGURES = 6  # of each kind
@@ -43,16 +43,12 @@ def draw_comparison(comparison: Comparison, folder: Path, formats: Sequence[str]
     for system, model in [pair for pair in maps if len(list(_swept(pair[1]))) > 1][:_MOST_FIGURES]:
         with figure("heat_map", 7, 4.2, f"{model[0].model} on {system}") as canvas:
             _draw_heat_map(canvas.subplots(), model)
-    for group, table in list(zip(comparison.groups, comparison.tables(), strict=True))[
-        :_MOST_FIGURES
-    ]:
+    for group, table in zip(comparison.groups[:_MOST_FIGURES], comparison.tables(), strict=False):
         shown = group[:_MOST_LINES]
         curves = {entry.label: _mean_curves(entry) for entry in shown}
         best = f" (the best {len(shown)})" * (len(shown) < len(group))
         with figure("curves", 10, 3.9, table.title + best) as canvas:
-            panels = dict(
-                zip(("normalised_error", "rmse", "acc"), canvas.subplots(1, 3), strict=True)
-            )
+            panels = curve_panels(canvas)
             until = 1.8 * max(shown[0].median, shown[0].metrics["acc_time"]["time"])
             draw_curves(panels, curves, shown[0].metrics, until)
             style.legend_below(canvas, panels["acc"], columns=3)

@@ -27,9 +27,7 @@ from chaosbench.sweeps.worker import work
 Submit = Callable[[Sequence[Path]], None]
 
 _KILLED = "its process was killed, perhaps for lack of memory or time"
-_JOBS_PER_WORKER = (
-    50  # in one call of the launcher, which keeps every job's config until it returns
-)
+_JOBS_PER_WORKER = 50  # in one call of the launcher, which keeps their configs until it returns
 _SLURM_ARRAY = 1000  # Slurm's usual limit
 _SLURM_MINUTES = 1440  # in place of the launcher's 60
 
@@ -104,12 +102,9 @@ def _on_slurm(directories: Sequence[Path], submit: Submit, master: DictConfig) -
     settings.submitit_folder = str(folder)
     try:
         for at in range(0, len(directories), _SLURM_ARRAY):
-            batch, before = (
-                directories[at : at + _SLURM_ARRAY],
-                len(list(folder.glob("*_submission.sh"))),
-            )
+            batch, before = directories[at : at + _SLURM_ARRAY], _submissions(folder)
             outcome = _in_background(submit, batch)
-            while len(list(folder.glob("*_submission.sh"))) == before:
+            while _submissions(folder) == before:
                 if outcome.done():
                     reason = " ".join(str(outcome.exception()).split())
                     raise ChaosbenchError(
@@ -122,6 +117,10 @@ def _on_slurm(directories: Sequence[Path], submit: Submit, master: DictConfig) -
     except BaseException:
         subprocess.run(["scancel", "--name", name], check=False)
         raise
+
+
+def _submissions(folder: Path) -> int:
+    return len(list(folder.glob("*_submission.sh")))
 
 
 def _is_queued(name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chaosbench.clock import Clock
+from chaosbench.clock import Clock, singular
 from chaosbench.errors import ChaosbenchError
 from chaosbench.series import Series, column_indices
 from chaosbench.systems.reading.cells import is_numeric, numbers, sample, without_marks
@@ -50,12 +50,11 @@ def assemble(
     names = tuple(table.names[at] for at in chosen)
     if len(set(names)) < len(names):
         names = tuple(f"{table.names[at]} ({at + 1})" for at in chosen)
-    singular = sampling.dt == 1 and len(sampling.unit) > 2
     source = {
         "path": path,
         "columns": list(names),
         "rows": len(values),
-        "step": f"{sampling.dt:g} {sampling.unit.removesuffix('s' * singular)}",
+        "step": f"{sampling.dt:g} {singular(sampling.unit) if sampling.dt == 1 else sampling.unit}",
         "first": sampling.label(origin),
         "last": sampling.label(origin + len(values) - 1),
         "sha256": sha256,
@@ -97,9 +96,7 @@ def _newest_first(timeline: Timeline) -> bool:
 
 def _variables(table: Table, columns: Columns, timeline: Timeline | None) -> list[int]:
     if columns is not None:
-        chosen = column_indices(
-            [columns] if isinstance(columns, str | int) else columns, table.names
-        )
+        chosen = column_indices(columns, table.names)
         for at in set(chosen) & set(timeline.columns if timeline else ()):
             raise ChaosbenchError(
                 f"{table.names[at]} gives the time, so it is not a variable.\n"

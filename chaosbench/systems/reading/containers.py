@@ -26,18 +26,21 @@ from chaosbench.typedefs import Arrays
 def read_xlsx(raw: bytes, key: str | None, decimal: str | None) -> Table:
     """A sheet goes through the text reader, so that titles, units and footers are found alike."""
     _require_unpacked_size(raw, MAX_SHEET_BYTES)
-    with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # about styles and downcasting, which do not matter
         sheets = pd.read_excel(io.BytesIO(raw), None, header=None, dtype=object, engine="openpyxl")
+        sheets = {
+            name: cells.replace(r"[\r\n]+", " ", regex=True) for name, cells in sheets.items()
+        }
     names = list(sheets)
     if key is not None:
         names = [_chosen(key, names)]
     tables = {}
     for name in names:
-        cells = sheets[name].replace(r"[\r\n]+", " ", regex=True)
+        text = sheets[name].to_csv(sep="\t", header=False, index=False)
         try:
-            tables[name] = read_text(
-                cells.to_csv(sep="\t", header=False, index=False).encode(), decimal
-            )
+            tables[name] = read_text(text.encode(), decimal)
         except ChaosbenchError:
             if name == names[-1] and not tables:
                 raise
@@ -109,7 +112,7 @@ def _require_unpacked_size(raw: bytes, limit: int) -> None:
 
 def _chosen(key: str, names: list[str]) -> str:
     try:
-        return names[column_indices([key], names)[0]]
+        return names[column_indices(key, names)[0]]
     except ChaosbenchError:
         raise ChaosbenchError(
             f"there is no sheet or array {key}.\nChoose from: {listing(names, most=30)}."

@@ -98,10 +98,8 @@ def _iso(table: Table, column: pd.Series) -> Array:
         with warnings.catch_warnings(action="error", category=FutureWarning):  # pandas 2 only warns
             times = pd.to_datetime(column, format="ISO8601", errors="coerce", cache=False)
         return _naive(table, times)
-    except (
-        ValueError,
-        FutureWarning,
-    ):  # the offset from UTC changes, as it does with daylight saving
+    except (ValueError, FutureWarning):
+        # The offset from UTC changes, as it does with daylight saving.
         if column.str[11:19].nunique() == 1:
             return _iso(table, column.str[:10])
         table.notes.append("converted the times to UTC")

@@ -26,8 +26,10 @@ TIME_UNITS = {
     **{unit: unit for unit in ("ms", "ns", "ps")},
 }
 UNIT = re.compile(r"[(\[].*[)\]]|units?|-|%|°.*|(?i:yyyy|dd|mm)[-/.].*|kg|[cmk]?[mVA]|\w+/\w")
-SPOILT = re.compile(r"\b\d+[.,]\d|\d．|^#[A-Z/0]+[!?]")
-COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)+")
+_SHEET_ERROR = "[A-Z/0]+[!?]"  # after the # of #DIV/0! or #NAME?
+HASH = f"#(?!N/A|{_SHEET_ERROR})"  # that opens a comment
+SPOILT = re.compile(rf"\b\d+[.,]\d|\d．|^#{_SHEET_ERROR}")
+COMMENT = re.compile(rf"\s*(?:{HASH}|%|//)+")
 
 
 def split(line: str, separator: str) -> list[str]:

@@ -81,8 +81,7 @@ def _copy(series: Series, columns: Columns, options: Options) -> Series:
         raise ChaosbenchError(
             f"dt={options.dt:g} contradicts the series' step of {series.dt:g}.\nLeave dt out."
         )
-    wanted = [columns] if isinstance(columns, str | int) else columns
-    chosen = list(range(series.dim)) if wanted is None else column_indices(wanted, series.names)
+    chosen = list(range(series.dim)) if columns is None else column_indices(columns, series.names)
     names = tuple(series.names[at] for at in chosen)
     copy = replace(
         series,

@@ -48,32 +48,44 @@ def find_sampling(timeline: Timeline, place: Place) -> Sampling:
     if stamps.dtype.kind != "M":
         positions, step = _grid(stamps, timeline, place)
         return Sampling(positions, step, timeline.unit, Clock(timeline.name, float(stamps[0])))
+    return _calendar_sampling(timeline, place)
 
-    ticks, month_end, unit = (
-        (stamps.view(np.int64) - stamps[:1].view(np.int64)).astype(float),
-        False,
-        "",
+
+def _calendar_sampling(timeline: Timeline, place: Place) -> Sampling:
+    stamps = timeline.stamps
+    ticks, counted, month_end = _ticks(stamps)
+    daily = np.median(np.diff(ticks[:1000])) >= MICROSECONDS["days"]
+    positions, step = _grid(
+        ticks, timeline, place, exact=bool(counted is not MICROSECONDS or daily)
     )
+    # The largest unit that the step is a whole number of, or seconds and less with a fraction.
+    whole = counted is MONTHS
+    fitting = (
+        name
+        for name, size in counted.items()
+        if step % size == 0 or (not whole and size <= min(step, 1e6))
+    )
+    unit = next(fitting, "µs")
+    clock = Clock(timeline.name, _start(stamps[:1000], unit), unit, month_end)
+    return Sampling(positions, step / counted[unit], unit, clock)
+
+
+def _ticks(stamps: Array) -> tuple[Array, dict[str, int], bool]:
+    """The dates as counts of months, business days or microseconds; the units that can be made of
+    those; and whether the dates are the last of their months."""
+    ticks = (stamps.view(np.int64) - stamps[:1].view(np.int64)).astype(float)
     usual = np.median(np.diff(ticks[:1000])) / MICROSECONDS["days"]
     if usual >= 28:
         days, months = stamps.astype("M8[D]"), stamps.astype("M8[M]")
         day = (days - months).astype(int) + 1
         last = (days + np.timedelta64(1, "D")).astype("M8[M]") != months
-        month_end = bool(last.all())
         if ((day == day.max()) | last).all() or 14 <= day.min() <= day.max() <= 17:
-            ticks, unit = months.astype(float), "months"
+            return months.astype(float), MONTHS, bool(last.all())
     elif usual == 1 and ticks[-1] > 10 * MICROSECONDS["days"]:
         days = stamps.astype("M8[D]")
         if not (ticks % MICROSECONDS["days"]).any() and np.is_busday(days).all():
-            ticks, unit = np.busday_count(days[0], days).astype(float), BUSINESS_DAYS
-    positions, step = _grid(ticks, timeline, place, exact=bool(unit) or usual >= 1)
-    sizes = {"months": MONTHS, BUSINESS_DAYS: {BUSINESS_DAYS: 1}, "": MICROSECONDS}[unit]
-    fitting = (name for name, size in sizes.items() if step % size == 0 or size <= min(step, 1e6))
-    unit = next((name for name in fitting if unit != "months" or step % sizes[name] == 0), "µs")
-    start = _start(stamps[:1000], unit)
-    return Sampling(
-        positions, step / sizes[unit], unit, Clock(timeline.name, start, unit, month_end)
-    )
+            return np.busday_count(days[0], days).astype(float), {BUSINESS_DAYS: 1}, False
+    return ticks, MICROSECONDS, False
 
 
 def _grid(

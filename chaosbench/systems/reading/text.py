@@ -11,13 +11,14 @@ import pandas as pd
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.systems.reading.cells import decimal_marks, is_number, to_number
-from chaosbench.systems.reading.layout import COMMENT, SPACES, Layout, find_layout, split
+from chaosbench.systems.reading.layout import COMMENT, HASH, SPACES, Layout, find_layout, split
 from chaosbench.systems.reading.options import counted
 from chaosbench.systems.reading.table import Table
 
 WINDOW = 1_000_000  # bytes at each end in which titles and footers are sought
 MAX_COLUMNS = 10_000
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?")
+COMMENTS = re.compile(rf"(?m)^[ \t]*{HASH}[^\r\n]*| +# [^\r\n]*".encode())
 DECLARED_MARK = re.compile(
     r"(?:missing|fill|no.?data)[ _]?(?:values?|data)?[\s\":=,;]+([-+]?\d+(?:\.\d+)?(?:e\+?\d+)?)",
     re.I,
@@ -43,7 +44,7 @@ def read_text(raw: bytes, decimal: str | None) -> Table:
         footer.insert(0, tail.pop().decode())
     body = raw[len("".join(head[:start]).encode()) : len(raw) - len("".join(footer).encode())]
     if b"#" in body:
-        body = re.sub(rb"(?m)^[ \t]*#(?!N/A|[A-Z/0]+[!?])[^\r\n]*| +# [^\r\n]*", b"", body)
+        body = COMMENTS.sub(b"", body)
 
     ends = head[start : start + 50] + [line.decode() for line in tail[-20:]]
     rows = [split(line, layout.separator) for line in ends if layout.is_data(line)]
@@ -55,21 +56,27 @@ def read_text(raw: bytes, decimal: str | None) -> Table:
     frame = _regular(frame, body, layout, width, start)
 
     table = Table(frame, (header + [""] * width)[:width], units, "line", decimal)
-    titles = [line for line in head[:start] if re.search(r"\w", line) and not COMMENT.match(line)]
-    if titles and not header:
+    _read_margins(table, head[:start], footer)
+    return table
+
+
+def _read_margins(table: Table, above: list[str], below: list[str]) -> None:
+    """Take the missing-value marks that the lines around the data declare, and note the rest."""
+    table.marks = [float(mark) for mark in DECLARED_MARK.findall("".join(above + below))]
+    titles, footer = (
+        [line.strip() for line in lines if re.search(r"\w", line) and not COMMENT.match(line)]
+        for lines in (above, below)
+    )
+    if titles and not any(table.header):
         table.notes.append(
             f"found no column names in the {counted(len(titles), 'line')} above the data"
         )
-    around = "".join(head[:start] + footer)
-    table.marks = [float(mark) for mark in DECLARED_MARK.findall(around)]
-    footer = [line.strip() for line in footer if re.search(r"\w", line) and not COMMENT.match(line)]
     if footer:
         table.notes.append(
             f"skipped {counted(len(footer), 'line')} after the data, from {footer[0][:40]!r}"
         )
         if footer[0].startswith("-") and is_number(footer[0]):  # NOAA PSL declares its mark so
-            table.marks.append(to_number(footer[0], decimal or "."))
-    return table
+            table.marks.append(to_number(footer[0], table.decimal or "."))
 
 
 def _parse(

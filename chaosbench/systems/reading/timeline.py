@@ -47,11 +47,11 @@ class Timeline:
 
 
 def find_timeline(table: Table, options: Options) -> Timeline | None:
-    if str(options.time).lower() == "none" and options.time is not None:
+    if isinstance(options.time, str) and options.time.lower() == "none":
         return None
     among = list(range(len(table.header)))
     if options.time is not None:
-        among = column_indices([options.time], table.names)
+        among = column_indices(options.time, table.names)
     elif len(among) == 1:
         return None
     elif table.index is not None:

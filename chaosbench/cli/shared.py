@@ -1,7 +1,8 @@
-"""The options of the commands that read a series from a file."""
+"""What several commands share: their options, and where they write."""
 
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,6 +27,19 @@ ConfigDir = Annotated[
     Path | None,
     typer.Option("--config-dir", "-cd", help="A folder with your own configs and code."),
 ]
+
+_FOR_THE_READER = ("dt", "fill", "time", "decimal", "dayfirst", "missing", "key")
+
+
+def reader_options(context: typer.Context) -> dict[str, Any]:
+    """The arguments of `read_series` that the command was given."""
+    given = {name: context.params.get(name) for name in _FOR_THE_READER}
+    given["columns"] = list(context.params["column"] or ()) or None
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def new_output(name: str) -> Path:
+    return Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}_{name}"
 
 
 def check_output(path: Path, force: bool) -> None:
