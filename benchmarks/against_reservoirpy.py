@@ -1,10 +1,13 @@
-"""reservoirpy, with the best settings of a search by hand, beside our ESN on ks and mg."""
+"""reservoirpy, with the best settings of a search by hand, beside our readouts on ks and mg."""
 
+import statistics
+import time
 from typing import Any
 
 from jobs import experiment, median, timed
 from reservoirpy_esn import ReservoirpyESN
 
+from chaosbench.models.base import Forecaster
 from chaosbench.report.table import Table, number
 
 SETTINGS: dict[tuple[str, str], tuple[Any, ...]] = {
@@ -20,23 +23,17 @@ if __name__ == "__main__":
         job = experiment(f"system={system}", f"model={name}", f"model.hidden={settings[0]}")
         peer = ReservoirpyESN(*settings)
         peer.physics = job.physics if "hybrid" in name else None
-        # Our model keeps the settings that it chose, so its second fit is the peer's job.
-        models = {
-            "reservoirpy": peer,
-            "ours, with its search": job.model,
-            "ours, settings given": job.model,
-        }
+        nvar = experiment(f"system={system}", f"model={name.replace('esn', 'nvar')}")
+        models: dict[str, Forecaster] = {"reservoirpy" + ", hybrid" * bool(peer.physics): peer}
+        models |= {f"`{own.config['model']['name']}`": own.model for own in (job, nvar)}
         for label, model in models.items():
-            fit, forecast, skill = timed(model, job.task)
+            # Our models keep the settings that they chose, so their fits are then the peer's job.
+            began = time.perf_counter()
+            model.settle(job.task.train)
+            search = "by hand" if model is peer else f"{time.perf_counter() - began:.1f}"
+            fits, forecasts, skills = zip(*(timed(model, job.task) for _ in range(3)), strict=True)
+            fit, forecast = statistics.median(fits), statistics.median(forecasts)
             seconds = [f"{value:.1f}" for value in (fit, forecast, fit + forecast)]
-            rows.append(
-                [
-                    f"`{system}`",
-                    f"`{name}`, {settings[0]} units",
-                    label,
-                    number(*median(skill)),
-                    *seconds,
-                ]
-            )
-    columns = ["system", "model", "by", "valid time", "fit (s)", "forecast (s)", "both (s)"]
-    print(Table("", columns, rows, labels=3).markdown())
+            rows.append([f"`{system}`", label, number(*median(skills[0])), search, *seconds])
+    columns = ["system", "model", "valid time", "search (s)", "fit (s)", "forecast (s)", "both (s)"]
+    print(Table("", columns, rows, labels=2).markdown())

@@ -7,6 +7,7 @@ from jobs import experiment, median, timed
 from chaosbench.report.table import Table, number
 
 EPOCHS = (2, 5, 15, 40, 100, 250)
+TIMED = 3  # of the paper's 150 epochs
 PUBLISHED = Path(__file__).parents[1] / "docs" / "paper1.md"  # the table of `make reproduce-paper1`
 
 
@@ -22,9 +23,9 @@ if __name__ == "__main__":
         for model in ("deep_lstm", "hybrid_deep_lstm"):
             task, goal = [f"system={system}", f"model={model}"], published(system, model)
             paper = experiment(
-                *task, "experiment=paper1", "trainer.epochs=1", "evaluator.horizon=1"
+                *task, "experiment=paper1", f"trainer.epochs={TIMED}", "evaluator.horizon=1"
             )
-            whole = 150 * min(timed(paper.model, paper.task)[0] for _ in range(2))
+            whole = 150 / TIMED * min(timed(paper.model, paper.task)[0] for _ in range(2))
             for epochs in EPOCHS:
                 job = experiment(*task, f"trainer.epochs={epochs}", f"evaluator.horizon={horizon}")
                 seconds, _, skill = timed(job.model, job.task)
