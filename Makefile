@@ -8,7 +8,8 @@ SUFFIX := $(if $(QUICK),-quick)
 .PHONY: run test test-slurm lint reproduce-paper1 reproduce-paper2 leaderboard bench
 
 run: $(READY)
-	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm
+	$(BIN)/chaosbench run system=ks model=hybrid_deep_lstm \
+		$(if $(QUICK),trainer.epochs=2 evaluator.climate=0)
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses logical --maxprocesses 8 --dist loadfile
@@ -47,7 +48,7 @@ $(PEERS)/.ready: pyproject.toml benchmarks/peers.txt
 	$(PEERS)/bin/pip install --quiet --requirement benchmarks/peers.txt --editable .
 	touch $@
 
-# Leave the machine idle. docs/speed.md and docs/leaderboard.md hold the results.
+# Leave the machine idle. docs/speed.md and docs/peers.md hold the results.
 bench: $(READY) $(PEERS)/.ready
 	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/time_to_skill.py

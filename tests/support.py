@@ -1,5 +1,7 @@
 """Builds the package's parts from its own configs, at sizes that suit tests."""
 
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -44,6 +46,21 @@ def command(*arguments):
 
 def cli(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, **options)
+
+
+def examples(page):
+    """The language and the code of each example on a page of the manual."""
+    return re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def run_example(language, code):
+    """With few starts and little time for `auto`."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    code = code.replace('"model=auto"', '"model=auto", "model.budget=3"')
+    code = re.sub(r" model=auto\b", " model=auto model.budget=3", code)
+    code = code.replace("chaosbench run ", "chaosbench run evaluator.starts=10 ")
+    shell = ["bash", "-e"] if language == "sh" else [sys.executable]
+    subprocess.run([*shell, "-c", code], env=os.environ | {"PATH": path}, check=True)
 
 
 FRAGILE = [

@@ -1,39 +1,33 @@
-"""Runs the commands and the Python that the manual shows, at a small size."""
+"""Runs the commands and the Python that the manual shows, at a small size.
 
-import os
+`.ci/run` calls its `make` targets, and tests/slurm/ its example for Slurm.
+"""
+
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
+import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, examples, run_example
 
-PAGES = {
-    "configs.md": None,
-    "sweeps.md": None,
-    "your-own-data.md": "own_data",
-    "your-own-equations.md": "own_equations",
-    "your-own-model.md": "own_model",
-}
+import chaosbench
+
+PAGES = [
+    str(page.relative_to(ROOT)) for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+]
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)))
 def test_the_pages_commands_work(page):
-    if PAGES[page]:
-        shutil.copytree(ROOT / "examples" / PAGES[page], ".", dirs_exist_ok=True)
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert blocks
-    for language, code in blocks:
-        code = code.replace("model=auto", "model=auto model.budget=3")
-        code = code.replace("chaosbench run ", "chaosbench run evaluator.starts=10 ")
-        shell = ["bash", "-e"] if language == "sh" else [sys.executable]
-        subprocess.run([*shell, "-c", code], env=os.environ | {"PATH": path}, check=True)
+    if folder := re.search(r"run in\s`(examples/\w+)`", (ROOT / page).read_text()):
+        shutil.copytree(ROOT / folder[1], ".", dirs_exist_ok=True)
+    np.savetxt("my.csv", chaosbench.simulate("henon", steps=500).values, header="x", comments="")
+    for language, code in examples(page):
+        if not code.startswith("make ") and "submitit" not in code:
+            run_example(language, code)
 
 
 def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in (ROOT / name for name in PAGES):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

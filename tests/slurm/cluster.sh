@@ -39,8 +39,8 @@ SlurmdPidFile=$dir/slurmd.pid
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-NodeName=$host NodeAddr=127.0.0.1 CPUs=2
-PartitionName=test Nodes=ALL Default=YES
+NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=4096
+PartitionName=cpu Nodes=ALL Default=YES
 CONF
 
 mungekey --create --keyfile "$dir/munge.key"

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import FRAGILE, cli, finished, interruptible, wait_for
+from support import FRAGILE, cli, examples, finished, interruptible, run_example, wait_for
 
 pytestmark = pytest.mark.skipif("CHAOSBENCH_TEST_SLURM" not in os.environ, reason="make test-slurm")
 
@@ -23,6 +23,12 @@ def test_a_sweep_outlives_failed_and_killed_jobs_and_resumes():
     assert len(finished("sweep")) == 2
     assert before.items() <= finished("sweep").items()
     assert "--time=1440" in next(Path("sweep/.submitit").rglob("*_submission.sh")).read_text()
+
+
+def test_the_manuals_example_works():
+    (code,) = (code for _, code in examples("docs/sweeps.md") if "submitit" in code)
+    run_example("sh", code.replace("system=ks", "system=henon trainer.epochs=2"))
+    assert len(finished("outputs")) == 3
 
 
 def test_ctrl_c_cancels_the_jobs():
