@@ -42,7 +42,8 @@ def run(
         overrides = (*overrides, f"system.dt={dt}")
     composer = Composer(config_dir)
     composed = composer.compose(overrides)
-    experiment = Experiment(composer.resolve(composed), data, physics)
+    experiment = Experiment(composer.resolve_own(composed), data, physics)
+    composer.add_others(experiment.config, composed)
     command = composer.command(overrides)
     if data is not None or physics is not None:
         command += "  # from Python, with data= or physics="
@@ -65,8 +66,8 @@ def simulate(
 ) -> Series:
     """The first `steps` samples of a system's series, without noise; by default, all of them."""
     composer = Composer(config_dir)
-    settings = [f"system={system}", "model=persistence", "evaluator.baselines=[]", *overrides]
-    config = composer.resolve(composer.compose(settings))
+    settings = [f"system={system}", "model=persistence", *overrides]
+    config = composer.resolve_own(composer.compose(settings))
     with importable(config["code"]):
         source = build_system(config)
     return source.series() if steps is None else source.simulate(checked("steps", steps, Count))

@@ -27,7 +27,8 @@ from chaosbench.components import checked, foreign_code
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
-_KEYS = ("seed", "device", "threads", "system", "model", "trainer", "evaluator")
+_PARTS = ("system", "model", "trainer", "evaluator")
+_KEYS = ("seed", "device", "threads", *_PARTS)
 _TABLES = ("hydra", "settings", "published")  # only there to be read by interpolation
 _UNREAD = ("~system", "~evaluator", "~hydra/help", "~hydra/hydra_help")
 
@@ -78,25 +79,33 @@ class Composer:
 
     def resolve(self, composed: DictConfig) -> Config:
         """The config of a run as plain data, with its baselines and candidates in `others`."""
+        config = self.resolve_own(composed)
+        self.add_others(config, composed)
+        return config
+
+    def resolve_own(self, composed: DictConfig) -> Config:
+        """The same with no `others` yet: they take longer to compose than the rest to check."""
         for key in map(str, composed):
             if key not in _KEYS + _TABLES:
                 raise ChaosbenchError(f"there is no key {key}.\n{suggest(key, _KEYS)}")
         with hydra_active():
             config = _plain(composed, _KEYS)
-            for group in GROUPS[:4]:
-                if not isinstance(config[group], dict):
-                    raise ChaosbenchError(f"{group} is a group.\nChoose with {group}=NAME.")
-            names = checked("evaluator.baselines", config["evaluator"].get("baselines"), list[str])
-            for key in ("baselines", "candidates"):
-                names = names + checked(f"model.{key}", config["model"].get(key, []), list[str])
+        for group in _PARTS:
+            if not isinstance(config[group], dict):
+                raise ChaosbenchError(f"{group} is a group.\nChoose with {group}=NAME.")
+        if isinstance(path := config["system"].get("path"), str):
+            config["system"]["path"] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+        folders = self.code_folders if foreign_code(config, _PARTS) else []
+        return config | {"others": {}, "code": folders}
+
+    def add_others(self, config: Config, composed: DictConfig) -> None:
+        names = checked("evaluator.baselines", config["evaluator"].get("baselines"), list[str])
+        for key in ("baselines", "candidates"):
+            names = names + checked(f"model.{key}", config["model"].get(key, []), list[str])
+        with hydra_active():
             config["others"] = {name: self._other(name, composed) for name in names}
-            foreign = foreign_code(config, GROUPS[:4]) or any(
-                foreign_code(other, list(other)) for other in config["others"].values()
-            )
-            config["code"] = self.code_folders if foreign else []
-            if isinstance(path := config["system"].get("path"), str):
-                config["system"]["path"] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
-            return config
+        if any(foreign_code(other, list(other)) for other in config["others"].values()):
+            config["code"] = self.code_folders
 
     def command(self, overrides: Sequence[str]) -> str:
         return shlex.join(["chaosbench", "run", *self._flags, *own_overrides(overrides)])

@@ -173,7 +173,7 @@ class Experiment:
         names = [name for name in others if others[name]["model"] != config["model"]]
         jobs = [partial(self._score_baseline, others[name]) for name in names]
         # Threads gain only on large arrays, and neither torch's settings nor users' code are safe.
-        safe = not (config["code"] or self.given_physics)
+        safe = not config["code"] and self.given_physics is None
         safe &= all(other["trainer"]["name"] in ("none", "ridge") for other in others.values())
         if safe and len(task.starts) * task.clean.dim >= _LARGE_BATCH:
             skills = side_by_side(jobs[::-1], "baselines")[::-1]  # the slowest are listed last

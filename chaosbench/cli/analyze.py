@@ -57,7 +57,6 @@ def analyze(
     if out:
         from chaosbench.report.analysis_figure import draw_analysis
 
-        name = series.names[0] if series.dim == 1 else "leading component"
-        draw_analysis(out, analysis, series.values, series.dt, name, series.unit)
+        draw_analysis(out, analysis, series)
         if not as_json:
             print(f"Figure: {out}")

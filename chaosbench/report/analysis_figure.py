@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from chaosbench.analysis.diagnosis import Analysis, analysed_variable
 from chaosbench.report import style
+from chaosbench.series import Series
 from chaosbench.typedefs import Array
 
 _CURVE, _CHOSEN, _SECOND = "#0077BB", "#CC3311", "#999999"
@@ -16,29 +17,27 @@ _SHOWN = 3000  # samples of the series; more would merge into a band
 _POINTS = 20_000  # of the attractor
 
 
-def draw_analysis(
-    path: Path, analysis: Analysis, values: Array, dt: float, name: str, unit: str
-) -> None:
-    """`analysis` is that of `values` [time, dim], called `name` and sampled every `dt` `unit`."""
-    x = analysed_variable(values)
-    several = np.count_nonzero(np.ptp(values, axis=0)) > 1
-    label = "first principal component" if several else "value"
-    unit = style.plain(unit)
-    title = f"{name[:80]}: {analysis.verdict}\n{fill(analysis.reason, 140)}"
+def draw_analysis(path: Path, analysis: Analysis, series: Series) -> None:
+    x = analysed_variable(series.values)
+    varying = [series.names[at] for at in np.flatnonzero(np.ptp(series.values, axis=0))]
+    name = varying[0][:40] if len(varying) == 1 else "first principal component"
+    label, unit = style.plain(name), style.plain(series.unit)
+    title = f"{name}: {analysis.verdict}\n{fill(analysis.reason, 140)}"
     with style.figure(path, 11.5, 7.4, title) as canvas:
         axes = canvas.subplot_mosaic("ssa;icd")
-        _draw_series(axes["s"], x, dt, label, unit, analysis.delay or 1)
+        _draw_series(axes["s"], x, series, label, analysis.delay or 1)
         _draw_attractor(axes["a"], x, analysis.delay or 1, label)
         _draw_information(axes["i"], analysis)
         _draw_cao(axes["c"], analysis)
         _draw_divergence(axes["d"], analysis, unit)
 
 
-def _draw_series(axes: Axes, x: Array, dt: float, label: str, unit: str, delay: int) -> None:
+def _draw_series(axes: Axes, x: Array, series: Series, label: str, delay: int) -> None:
     shown = x[: max(_SHOWN, 100 * delay)]
-    axes.plot(dt * np.arange(len(shown)), shown, color=style.TRUTH, linewidth=0.6)
+    axes.plot(series.clock.times(0, len(shown), series.dt), shown, color=style.TRUTH, lw=0.6)
     part = f"first {len(shown):,} of " if len(shown) < len(x) else ""
-    axes.set(title=f"Series: {part}{len(x):,} samples", xlabel=f"time ({unit})", ylabel=label)
+    axes.set(title=f"Series: {part}{len(x):,} samples", ylabel=label)
+    style.time_axis(axes, series)
 
 
 def _draw_attractor(axes: Axes, x: Array, delay: int, label: str) -> None:

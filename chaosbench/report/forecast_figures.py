@@ -40,7 +40,7 @@ def draw_typical(canvas: Figure | SubFigure, run: Run) -> None:
         outcome = f"valid until {number(lost)}"
         for axes in (*panels, last):
             axes.axvline(lost, color=style.TRUTH, linewidth=0.9, linestyle="--")
-    title = f"{model} on {run.metrics['system']}: the median forecast, {outcome}"
+    title = f"{run.title}: the median forecast, {outcome}"
     canvas.suptitle(style.plain(title), x=0.01, ha="left")
 
 

@@ -40,6 +40,5 @@ def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
                 end = "the test ends" if outlook.skill_outlasts_test else "skill ends"
                 axes.axvline(after[outlook.skilful_steps], color="#CC3311", ls="--", label=end)
             axes.set_ylabel(style.plain(history.names[column]))
-        unit = "" if history.clock.frequency else f" ({history.unit})"
-        axes.set_xlabel(style.plain(history.clock.name + unit))
+        style.time_axis(axes, history)
         style.legend_below(canvas, axes)

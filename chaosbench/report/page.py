@@ -41,7 +41,7 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
     details += [summary.aicg_table(run)] if "gdf" in facts else []
     _write(
         folder,
-        title=f"{run.metrics['model']} on {run.metrics['system']}",
+        title=run.title,
         lines=[*summary.heading(run), *summary.findings(run), *summary.verdict(run)],
         tables=[summary.against_baselines(run), *details],
         figures=draw_run(run, folder / "figures", formats),

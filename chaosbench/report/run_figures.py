@@ -31,7 +31,7 @@ def draw_run(run: Run, folder: Path, formats: Sequence[str] = ()) -> list[Path]:
     for name in metrics["baselines"]:
         label = f"{name} (default)" if name in models else name
         models[label] = baseline_curves(run, name)
-    title = f"{metrics['model']} on {metrics['system']}, {metrics['protocol']['starts']} starts"
+    title = f"{run.title}, {metrics['protocol']['starts']} starts"
     lost = max(np.quantile(curves["valid_times"], 0.75) for curves in models.values())
 
     with figure("curves", 10, 3.5, title) as canvas:
@@ -43,7 +43,7 @@ def draw_run(run: Run, folder: Path, formats: Sequence[str] = ()) -> list[Path]:
     with figure("forecast", 10, 1 + 1.25 * panel_count(run)) as canvas:
         draw_typical(canvas, run)
     if "gdf" in metrics["fit"] and len(run.candidates) > 1:
-        with figure("aicg", 7, 3.8, title.partition(",")[0]) as canvas:
+        with figure("aicg", 7, 3.8, run.title) as canvas:
             draw_aicg(axes := canvas.subplots(), run)
             style.legend_below(canvas, axes)
     return drawn

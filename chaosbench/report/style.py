@@ -8,7 +8,10 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
+
+from chaosbench.series import Series
 
 # Paul Tol's colour-blind-safe schemes. Baselines are also told apart by their dashes.
 _MODELS = {
@@ -97,6 +100,14 @@ def figure(
         canvas.savefig(path)
         for suffix in formats:
             canvas.savefig(path.with_suffix(f".{suffix}"))
+
+
+def time_axis(axes: Axes, series: Series) -> None:
+    unit = f" ({series.unit})"
+    if series.clock.frequency:
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+        unit = ""
+    axes.set_xlabel(plain(series.clock.name + unit))
 
 
 def legend_below(canvas: Figure, source: Axes, columns: int = 6) -> None:

@@ -108,7 +108,7 @@ def heading(run: Run) -> list[str]:
     trainer = "" if metrics["trainer"] == "none" else f"trainer {metrics['trainer']}, "
     return [
         *what_was_read(metrics["data"]["source"]),
-        f"{metrics['model']} on {metrics['system']} ({trainer}seed {metrics['seed']}, "
+        f"{run.title} ({trainer}seed {metrics['seed']}, "
         f"fitted in {metrics['seconds']['fit']:.1f} s)",
         f"{protocol['starts']} forecasts of {protocol['horizon']} steps, each valid until its "
         f"normalised error reaches {protocol['threshold']:g}",

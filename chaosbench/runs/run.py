@@ -38,6 +38,12 @@ class Run:
     physics: Any = field(default=None, repr=False)
     code_folders: list[str] | None = field(default=None, repr=False)  # None: import no user code
 
+    @property
+    def title(self) -> str:
+        """The model, and the system or the user's file."""
+        path = (self.metrics["data"]["source"] or {}).get("path")
+        return f"{self.metrics['model']} on {Path(path).name if path else self.metrics['system']}"
+
     @cached_property
     def config(self) -> Config:
         config: Config = self._read(files.CONFIG, lambda path: files.read_config(path.parent))

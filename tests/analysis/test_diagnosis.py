@@ -8,6 +8,7 @@ import chaosbench
 from chaosbench.analysis.diagnosis import diagnose
 from chaosbench.analysis.surrogates import iaaft
 from chaosbench.report.analysis_figure import draw_analysis
+from chaosbench.series import Series
 
 NOISE = "not distinguishable from noise"
 TIME = np.arange(1500)
@@ -113,5 +114,5 @@ def test_surrogate_keeps_the_values_and_the_autocorrelation():
 @pytest.mark.parametrize("steps", [40, 500])
 def test_figure_takes_any_name(tmp_path, steps):
     x, path = henon(steps), tmp_path / "analysis.png"
-    draw_analysis(path, diagnose(x, 1.0), x, 1.0, name=r"$\bad$", unit=r"$\worse$")
+    draw_analysis(path, diagnose(x, 1.0), Series(x, 1.0, (r"$\bad$",), unit=r"$\worse$"))
     assert path.stat().st_size > 10_000

@@ -8,6 +8,13 @@ from support import SMALL_DATA, TINY, cli, command
 import chaosbench
 
 
+def imports(*arguments):
+    """What the command prints, and the modules that it imports."""
+    timed = [sys.executable, "-X", "importtime", *command(*arguments)[1:]]
+    result = subprocess.run(timed, capture_output=True, text=True)
+    return result.stdout, {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+
+
 def test_help_version_and_list_import_nothing_slow():
     for arguments, expected in (
         (["--help"], "run"),
@@ -15,11 +22,23 @@ def test_help_version_and_list_import_nothing_slow():
         (["--version"], chaosbench.__version__),
         (["list"], "hybrid_deep_lstm"),
     ):
-        timed = [sys.executable, "-X", "importtime", *command(*arguments)[1:]]
-        result = subprocess.run(timed, capture_output=True, text=True, check=True)
-        assert expected in result.stdout
-        imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+        output, imported = imports(*arguments)
+        assert expected in output
         assert not imported & {"numpy", "torch", "hydra", "pandas"}
+
+
+def test_a_command_imports_only_the_slow_libraries_that_it_needs():
+    slow = {"matplotlib", "pandas", "torch", "torch._dynamo"}
+    for line, needed in {
+        "run model.hidden=many": set(),
+        "run system=henon model=ar hydra.run.dir=ar": {"matplotlib"},
+        "forecast ar": set(),
+        "run system=henon model=lstm trainer.epochs=1 hydra.run.dir=lstm": {"matplotlib", "torch"},
+        "forecast lstm": {"torch"},
+    }.items():
+        output, imported = imports(*line.split())
+        assert bool(output) == ("many" not in line)
+        assert imported & slow == needed, line
 
 
 def test_an_error_is_short_and_exits_non_zero():

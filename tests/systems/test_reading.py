@@ -251,3 +251,10 @@ def test_pandas_column_numbers_are_not_data(read, index):
 def test_text_far_down_a_long_file_is_found(read):
     with pytest.raises(ChaosbenchError, match="line 300002 has 'oops'"):
         read("a;b\n" + "1,5;2,5\n" * 300_000 + "1,5;oops\n1,5;2,5\n")
+
+
+@pytest.mark.parametrize("decimal", ".,")
+def test_every_digit_is_read(read, decimal):
+    values = np.random.default_rng(0).normal(size=(200, 2)) * [1, 1e-9]
+    rows = (";".join(map(np.format_float_positional, row)) for row in values)
+    assert (read("\n".join(["a;b", *rows]).replace(".", decimal)).values == values).all()

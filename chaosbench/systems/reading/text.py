@@ -8,6 +8,7 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from numpy.lib import NumpyVersion
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.systems.reading.cells import decimal_marks, is_number, to_number
@@ -17,6 +18,8 @@ from chaosbench.systems.reading.table import Table
 
 WINDOW = 1_000_000  # bytes at each end in which titles and footers are sought
 MAX_COLUMNS = 10_000
+# Before version 3.1, pandas drops the last digits of a number unless it is told not to.
+EXACT = {"float_precision": "round_trip"} if NumpyVersion(pd.__version__) < "3.1.0" else {}
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?")
 COMMENTS = re.compile(rf"(?m)^[ \t]*{HASH}[^\r\n]*| +# [^\r\n]*".encode())
 DECLARED_MARK = re.compile(
@@ -98,6 +101,7 @@ def _parse(
         date_format="ISO8601",
         skipinitialspace=f"{layout.separator} ".encode() in body[:10_000],
         skip_blank_lines=False,
+        **EXACT,
     )
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
