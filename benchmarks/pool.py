@@ -27,12 +27,14 @@ def contenders() -> dict[str, Callable[[], Work]]:
     inputs, labels = job.model.examples(job.task.train, rng).arrays()
 
     def ours() -> Work:
+        import torch
+
         from chaosbench.models.perceptron_pool import PaddedPool, Rows
 
         def work() -> None:
             networks = [Perceptron((inputs.shape[1], width, 1)) for width in WIDTHS]
             pool = PaddedPool(networks, [network.initial(rng) for network in networks])
-            trainer.train(Rows(pool, inputs, labels), rng)
+            trainer.train(Rows(pool, inputs, labels), rng, torch.get_num_threads())
 
         return work
 

@@ -68,9 +68,8 @@ class LSTM(Learner):
         )
 
     def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
-        with torch_settings(self.threads):
-            recipe = self._learn_as_published if self.recipe == "paper" else self._learn_remainder
-            return recipe(*examples.arrays(), rng)
+        recipe = self._learn_as_published if self.recipe == "paper" else self._learn_remainder
+        return recipe(*examples.arrays(), rng)
 
     def predictor(self, earlier: Array) -> Predictor:
         follow = self.network.sliding if self.recipe == "paper" else self.network.carrying
@@ -83,7 +82,7 @@ class LSTM(Learner):
         return predict
 
     def forecast(self, history: Array, steps: int) -> Array:
-        with torch_settings(threads=1):  # one step is too small to share out
+        with torch_settings():
             return super().forecast(history, steps)
 
     def state(self) -> Arrays:
@@ -113,7 +112,8 @@ class LSTM(Learner):
         projected = inputs @ self.projection
         scaled = remainder / (remainder.std() or 1.0)
         record = self._train(projected, scaled, rng, direct=0, scored=self.sequence - self.burn_in)
-        features = _output_features(inputs, self.network.states(projected))
+        with torch_settings():
+            features = _output_features(inputs, self.network.states(projected))
         settled = self.earlier_inputs
         self.readout = LeastSquares.of(features[settled:], labels[settled:]).solve(
             self.output_ridge
@@ -129,11 +129,13 @@ class LSTM(Learner):
         network = StackedLSTM(inputs.shape[1], self.hidden, self.layers, labels.shape[1], direct)
         network.initialise(rng, transparent=self.recipe == "tuned")
         objective = Sequences(network.to(device), inputs, labels, self.sequence, scored)
-        record = FitRecord(self.trainer.train(objective, rng).rows(0), {"device": device})
-        if isinstance(self.trainer, SGDAICg):
-            row = aicg.estimate(objective, self.trainer, rng)
-            record.candidates = [{"hidden": self.hidden, "restart": 0, **row, "selected": True}]
-            record.facts["gdf"] = row["gdf_method"]
+        with torch_settings() as cores:
+            history = self.trainer.train(objective, rng, self.threads or cores)
+            record = FitRecord(history.rows(0), {"device": device})
+            if isinstance(self.trainer, SGDAICg):
+                row = aicg.estimate(objective, self.trainer, rng)
+                record.candidates = [{"hidden": self.hidden, "restart": 0, **row, "selected": True}]
+                record.facts["gdf"] = row["gdf_method"]
         # Forecasts run on the CPU, so a saved run gives the same ones on a machine with no GPU.
         self.network = network.cpu().requires_grad_(False)
         return record

@@ -117,6 +117,7 @@ class Sequences:
         device = network.head.weight.device
         self.network, self.scored = network, scored
         self.inputs, self.labels = _tensor(inputs).to(device), _tensor(labels).to(device)
+        self.work = length * sum(weight.numel() for weight in network.parameters())
         self.offsets = torch.arange(length, device=device)[:, None]
 
     def draw(self, rng: np.random.Generator) -> Tensor:

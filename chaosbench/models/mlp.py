@@ -157,10 +157,10 @@ class MLP(Learner):
     ) -> list[Candidate]:
         from chaosbench.models.perceptron_pool import PaddedPool, Rows
 
-        with torch_settings(self.threads):
+        with torch_settings() as cores:
             pool = PaddedPool(networks, initial).to(choose_device(self.device))
             objective = Rows(pool, inputs, labels)
-            history = trainer.train(objective, rng)
+            history = trainer.train(objective, rng, self.threads or cores)
             trained = pool.weights()
             if len(networks) == 1 and not _is_small(networks[0], len(inputs)):
                 row = aicg.estimate(objective, trainer, rng)

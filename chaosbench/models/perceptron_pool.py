@@ -91,6 +91,7 @@ class Rows:
     def __init__(self, network: PaddedPool, inputs: Array, labels: Array) -> None:
         self.network, like = network, network.matrices[0]
         self.inputs, self.labels = torch.tensor(inputs).to(like), torch.tensor(labels).to(like)
+        self.work = sum(matrix.numel() for matrix in network.matrices)
 
     def draw(self, rng: np.random.Generator) -> Tensor:
         return torch.from_numpy(rng.permutation(len(self.inputs))).to(self.inputs.device)

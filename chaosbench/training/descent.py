@@ -13,10 +13,13 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.progress import track
 from chaosbench.training.checkpoint import Checkpoint
+from chaosbench.training.shards import sharded
 from chaosbench.typedefs import Array, Count, Factor, Flags, Positive
 
 if TYPE_CHECKING:
     import torch
+
+    from chaosbench.training.shards import Summed
 
 # An error this many times the untrained network's has diverged, though it may be finite.
 _DIVERGED = 100
@@ -24,10 +27,15 @@ _TRIAL_UPDATES = 3000
 
 
 class Objective(Protocol):
-    """A network, or a pool of independent members, with its training examples."""
+    """A network with its training examples; or a pool of independent members, which are then the
+    first axis of every weight."""
 
     @property
     def network(self) -> torch.nn.Module: ...
+
+    @property
+    def work(self) -> int:
+        """About how many multiplications one example takes."""
 
     def draw(self, rng: np.random.Generator) -> torch.Tensor:
         """The indices of one epoch's examples, shuffled."""
@@ -90,13 +98,29 @@ class Descent(ABC):
         """For trials, whose results are only compared with each other."""
         return replace(self, updates=min(self.updates, _TRIAL_UPDATES))
 
-    def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        """From each member's mean squared error."""
-        return errors
+    def slopes(self, errors: torch.Tensor) -> torch.Tensor | None:
+        """The loss's derivative by each member's mean squared error. None if it is that error."""
+        return None
 
-    def train(self, objective: Objective, rng: np.random.Generator) -> History:
+    def train(self, objective: Objective, rng: np.random.Generator, threads: int = 1) -> History:
         """Train the objective's network in place."""
-        optimiser, examples = self.optimiser(trained_weights(objective)), objective.draw(rng)
+        import torch
+
+        optimiser = self.optimiser(trained_weights(objective))
+
+        def summed(examples: torch.Tensor, share: float) -> list[torch.Tensor]:
+            """Of a batch's errors and their gradients, the `share` that these examples make."""
+            errors = _error(objective, examples) * share
+            return [errors.detach(), *torch.autograd.grad(errors.sum(), optimiser.weights)]
+
+        threads = threads if optimiser.weights[0].is_cpu else 1
+        with sharded(summed, self.batch, self.batch * objective.work, threads) as measure:
+            return self._epochs(objective, optimiser, measure, rng)
+
+    def _epochs(
+        self, objective: Objective, optimiser: Optimiser, measure: Summed, rng: np.random.Generator
+    ) -> History:
+        examples = objective.draw(rng)
         epochs = self.epochs or math.ceil(self.updates / math.ceil(len(examples) / self.batch))
         rates = self.lr * (self.gamma or self.final_lr ** (1 / epochs)) ** np.arange(epochs)
         untrained = _error(objective, examples[:256]).detach().cpu().numpy()
@@ -105,7 +129,7 @@ class Descent(ABC):
         identity = untrained.tobytes() + f"{self} {len(examples)}".encode()
         checkpoint = Checkpoint(optimiser.weights + optimiser.state, rng, identity)
         for epoch in track(range(checkpoint.restore(errors), epochs), "training"):
-            errors[epoch] = self._epoch(objective, optimiser, objective.draw(rng), rates[epoch])
+            errors[epoch] = self._epoch(optimiser, measure, objective.draw(rng), rates[epoch])
             if not (errors[epoch] <= limit).any():
                 raise ChaosbenchError(
                     f"training diverged in epoch {epoch + 1}: the loss went from "
@@ -117,15 +141,16 @@ class Descent(ABC):
         return History(errors, rates, ~((errors[-1] <= limit) & weights_finite))
 
     def _epoch(
-        self, objective: Objective, optimiser: Optimiser, examples: torch.Tensor, rate: float
+        self, optimiser: Optimiser, measure: Summed, examples: torch.Tensor, rate: float
     ) -> Array:
         import torch
 
         total = examples.new_zeros(1).float()
         for batch in self.batches(examples):
-            errors = _error(objective, batch)
-            gradients = torch.autograd.grad(self.loss(errors).sum(), optimiser.weights)
+            errors, *gradients = measure(batch, 1.0)
             with torch.no_grad():
+                if (slopes := self.slopes(errors)) is not None:
+                    gradients = [g * slopes.view(-1, *[1] * (g.ndim - 1)) for g in gradients]
                 # The fused kernels take a gradient to be laid out like its weight.
                 optimiser.step([gradient.contiguous() for gradient in gradients], float(rate))
                 total = total + errors * len(batch)

@@ -32,19 +32,20 @@ def choose_device(name: str) -> str:
 
 
 @contextmanager
-def torch_settings(threads: int | None) -> Iterator[None]:
+def torch_settings(threads: int = 1) -> Iterator[int]:
     """Use `threads` threads, and repeatable cuDNN kernels without TF32, which keeps three digits.
+    Yields how many threads torch had before.
 
     Subnormal numbers, which weight decay breeds and a CPU is slow on, become zero.
     """
     import torch
 
     threads_before, flushing = torch.get_num_threads(), not torch.tensor(1e-30).mul(1e-10).item()
-    torch.set_num_threads(threads or threads_before)
+    torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
         with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            yield
+            yield threads_before
     finally:
         torch.set_num_threads(threads_before)
         torch.set_flush_denormal(flushing)

@@ -48,8 +48,8 @@ class SGDAICg(Descent):
 
         return Optimiser(values, velocities, step)
 
-    def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        return errors.clamp(min=1e-30).log() if self.objective == "aicg" else errors
+    def slopes(self, errors: torch.Tensor) -> torch.Tensor | None:
+        return errors.clamp(min=1e-30).reciprocal() if self.objective == "aicg" else None
 
     def ridge(self, rows: int, rss: float) -> float:
         return self.weight_decay / 2 * (rss if self.objective == "aicg" else rows)

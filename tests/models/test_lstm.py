@@ -129,3 +129,13 @@ def test_a_gpu_gives_the_cpus_forecasts(recipe):
     )
     assert gpu == pytest.approx(cpu, abs=1e-4)
     assert (gpu == again).all()
+
+
+@pytest.mark.parametrize("trainer", ["adam", "sgd_aicg"])
+def test_a_batch_shared_between_threads_trains_as_a_whole_one(trainer, monkeypatch):
+    monkeypatch.setattr("chaosbench.training.shards._LEAST_WORK", 1)
+    settings = ["system=mg", *PAPER, f"trainer={trainer}", "trainer.batch=35", "model.hidden=3"]
+    whole, shared = (fitted(*settings, f"threads={n}")[0].network.weights() for n in (1, 3))
+    assert any((whole[name] != shared[name]).any() for name in whole)  # the sums were regrouped
+    for name in whole:
+        assert shared[name] == pytest.approx(whole[name], abs=1e-4)
