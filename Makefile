@@ -36,6 +36,7 @@ reproduce-paper1: $(READY)
 		system=ks,mg hydra.sweep.dir=outputs/paper1$(SUFFIX) \
 		$(if $(QUICK),trainer.epochs=5 evaluator.horizon=600)
 	$(BIN)/python benchmarks/paper1.py outputs/paper1$(SUFFIX)
+	@$(if $(QUICK),echo "The training was cut short: these are not the published settings.")
 
 reproduce-paper2: $(READY)
 	$(BIN)/python benchmarks/paper2.py outputs/paper2$(SUFFIX) $(if $(QUICK),--quick)

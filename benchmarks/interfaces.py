@@ -155,6 +155,9 @@ def shell() -> list[Table]:
     ):
         ((cost,),) = costs(command(line, status=int("kss" in line or "many" in line)))
         rows.append([f"`{line}`", str(cost), ""])
+    training = "run system=mg model=hybrid_lstm"
+    (alone,), (together,) = costs(command(training), command(training, copies=2))
+    rows += [[f"`{training}`", str(alone), ""], ["the same, twice at once", str(together), ""]]
     for line, sizes in {
         "run system=file system.path={} model=ar": (small, large),
         "run system=mg model=physics evaluator.starts={}": (100, 1000),

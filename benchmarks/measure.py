@@ -65,12 +65,13 @@ def contest(contenders: Sequence[Prepare], limit: float = 200) -> list[list[Cost
     return outcomes
 
 
-def command(line: str, status: int = 0) -> Prepare:
+def command(line: str, status: int = 0, copies: int = 1) -> Prepare:
     """`chaosbench` with these arguments, from start to exit. Memory is its largest process's."""
 
     def work() -> None:
-        words = [sys.executable, "-m", "chaosbench", *line.split()]
-        if subprocess.run(words, capture_output=True, check=False).returncode != status:
+        words, quiet = [sys.executable, "-m", "chaosbench", *line.split()], subprocess.DEVNULL
+        processes = [subprocess.Popen(words, stdout=quiet, stderr=quiet) for _ in range(copies)]
+        if {process.wait() for process in processes} != {status}:
             raise RuntimeError(f"{line} ended with another status than {status}")
 
     return lambda: [work]

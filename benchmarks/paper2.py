@@ -39,7 +39,7 @@ def train(folder: Path, quick: bool) -> Runs:
     def launch(jobs: dict[tuple[str, str, str], list[str]]) -> Runs:
         grids = [[f"system={key[0]}", *job] for key, job in jobs.items()]
         shortened = ["trainer.updates=300", "model.restarts=2"] * quick
-        common = [f"hydra.sweep.dir={quoted(folder)}", "evaluator.climate=0", *shortened]
+        common = [f"hydra.sweep.dir={quoted(folder / 'runs')}", "evaluator.climate=0", *shortened]
         loaded = run_sweep(common, grids, report=False)
         return dict(zip(jobs, loaded, strict=True))
 
@@ -108,9 +108,14 @@ def table1(runs: Runs, folder: Path) -> Table:
             criterion, exponent = found["aicg"] + to_unit_range, found["lyapunov_exponent"] * 0.2
             axes.scatter(criterion, exponent, color=COLOURS["pool"])
             axes.set(title=name, xlabel="AIC$_g$", ylabel="exponent per sample", xmargin=0.05)
+            axes.locator_params(axis="x", nbins=4)
             spans = [f"{v.min():.3g} to {v.max():.3g}" for v in (found["gdf"], criterion, exponent)]
             rows.append([name, *spans, f"{criterion.corr(exponent):.2f}"])
-    return Table("", ["networks", "GDF", "AIC_g", "exponent per sample", "correlation"], rows)
+    return Table(
+        "Table 1: restarts on Lorenz x",
+        ["networks", "GDF", "AIC_g", "exponent per sample", "correlation"],
+        rows,
+    )
 
 
 def grid(canvas: Figure) -> dict[tuple[str, str], Axes]:
@@ -171,7 +176,9 @@ def results(runs: Runs) -> Table:
         steps = linear["valid_time"]["median"] / run.metrics["protocol"]["dt"]
         rows.append([title, "", "`ar`", "", number(steps), "", *errors])
     columns = ["series", "(τ, m)", "network", "units", "valid steps", "exponent"]
-    return Table("", [*columns, "RMSE at 1", "at 6", "at 12", "at 60"], rows, labels=3)
+    return Table(
+        "Selection and forecasts", [*columns, "RMSE at 1", "at 6", "at 12", "at 60"], rows, labels=3
+    )
 
 
 def main(folder: Path, quick: bool) -> None:
@@ -181,6 +188,8 @@ def main(folder: Path, quick: bool) -> None:
     text = "\n".join(table.markdown() for table in tables)
     (folder / "tables.md").write_text(text, "utf-8")
     print(f"{text}\nThe tables and Figures 2-7 are in {folder}")
+    if quick:
+        print("The training was cut short, so these are not the paper's scores.")
 
 
 if __name__ == "__main__":

@@ -58,10 +58,11 @@ def build_model(config: Config, physics: Physics | None, horizon: int) -> Foreca
     settings, name = config["model"], config["model"]["name"]
     hybrid = checked("model.hybrid", settings.get("hybrid"), bool)
     if hybrid and physics is None:
-        plain = name.removeprefix("hybrid_") if name.startswith("hybrid_") else "auto"
+        plain = {"hybrid_linear": "ar", "physics": "ar"}.get(name, name.removeprefix("hybrid_"))
+        instead = f"model={plain} or model=auto" if plain != name else "model=auto"
         raise UnsuitableError(
             f"model={name} needs equations, and system={config['system']['name']} has none for "
-            f"its variables.\nUse model={'ar' if plain == 'linear' else plain}, or give your own "
+            f"its variables.\nUse {instead}, or give your own "
             "(docs/your-own-equations.md)."
         )
     model: Forecaster = build(

@@ -139,8 +139,13 @@ class Composer:
     def _parse(self, overrides: Sequence[str]) -> list[Override]:
         parser, parsed = OverridesParser.create(self.loader), []
         for line in overrides:
-            if not ("=" in line or line.startswith("~")):
-                raise ChaosbenchError(f"cannot read the override {line}.\nWrite key=value.")
+            if line.startswith("-") or not ("=" in line or line.startswith("~")):
+                remedy = (
+                    "Write key=value, as in system=henon, system.fill=linear or hydra.run.dir=DIR."
+                )
+                if os.path.isfile(line):  # noqa: PTH113
+                    remedy = f"For your own data, write system=file system.path={line} model=auto."
+                raise ChaosbenchError(f"cannot read the override {line}.\n{remedy}")
             try:
                 parsed += parser.parse_overrides([line])
             except HydraException:
@@ -171,7 +176,8 @@ class Composer:
                         "In your clone of chaosbench, run: pip install '.[slurm]'"
                     )
                 if name not in known:
-                    raise ChaosbenchError(f"there is no {group}={name}.\n{suggest(name, known)}")
+                    hint = suggest(name, known, otherwise="One of your own needs --config-dir.")
+                    raise ChaosbenchError(f"there is no {group}={name}.\n{hint}")
 
     def _check_keys(self, parsed: list[Override], sweep: bool) -> None:
         """Name the override whose key the chosen options lack, if there is one."""
@@ -190,10 +196,9 @@ class Composer:
             near = [k for k in known if k.count(".") == key.count(".") and "_target_" not in k]
             inside = [k for k in near if k.startswith(f"{section}.") and k != f"{section}.name"]
             owner = f"{section}={choice} has" if choice else "there is"
-            raise UnknownKeyError(
-                f"{owner} no key {key}.\n{suggest(key, inside if choice else {*near, *GROUPS})}",
-                str(override.input_line),
-            )
+            sectioned = {k for k in known if k.partition(".")[2] == key and k.startswith(_PARTS)}
+            hint = suggest(key, sectioned or (inside if choice else {*near, *GROUPS}))
+            raise UnknownKeyError(f"{owner} no key {key}.\n{hint}", str(override.input_line))
 
 
 @contextmanager
@@ -216,6 +221,10 @@ def hydra_active() -> Iterator[None]:
 def directory_of(composed: DictConfig, kind: str) -> Path:
     """Where a `run` or a `sweep` goes."""
     with hydra_active():
+        other = "sweep" if kind == "run" else "run"
+        typed = {line.partition("=")[0] for line in composed.hydra.overrides.hydra}
+        if f"hydra.{other}.dir" in typed and f"hydra.{kind}.dir" not in typed:
+            raise ChaosbenchError(f"this is a {kind}, not a {other}.\nUse hydra.{kind}.dir.")
         return Path(str(composed.hydra[kind].dir)).expanduser().absolute()
 
 

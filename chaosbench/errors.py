@@ -13,13 +13,16 @@ class UnsuitableError(ChaosbenchError):
     """A system, model and trainer that are each fine but do not go together. Sweeps skip them."""
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest of the `known` names, or else all of them."""
+def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest of the `known` names, or else all of them and then says
+    `otherwise`. Of dotted names, only the last parts are compared."""
     options = sorted(known)
-    nearest = difflib.get_close_matches(name.lower(), [o.lower() for o in options], n=1, cutoff=0.5)
-    if nearest:
-        return f"Did you mean {next(o for o in options if o.lower() == nearest[0])}?"
-    return f"Choose from: {', '.join(options)}." if options else "There are none."
+    ends = {option.rpartition(".")[2].lower(): option for option in options}
+    if nearest := difflib.get_close_matches(name.rpartition(".")[2].lower(), ends, 1, cutoff=0.6):
+        return f"Did you mean {ends[nearest[0]]}?"
+    return (
+        f"Choose from: {', '.join(options)}. {otherwise}".strip() if options else "There are none."
+    )
 
 
 def require_memory(size: float, purpose: str, remedy: str) -> None:

@@ -21,7 +21,7 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
 from chaosbench.evaluation.skill import Skill, forecast_starts, score
 from chaosbench.evaluation.task import Evaluator
-from chaosbench.models.base import FitRecord, Forecaster
+from chaosbench.models.base import FitRecord, Forecaster, recorded_fit
 from chaosbench.progress import reporting, track
 from chaosbench.provenance import user_code_digest, versions
 from chaosbench.runs import files, results
@@ -123,7 +123,7 @@ class Experiment:
 
         task = self.task
         with self.timed("fit"):
-            record = self.model.fit(task.train) or FitRecord()
+            record = recorded_fit(self.model, task.train)
         results.save_model(directory, self.model, record)
         with self.timed("forecast"):
             forecast = forecast_starts(self.model, task)

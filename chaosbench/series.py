@@ -1,5 +1,6 @@
 """An evenly sampled series, its scaling, and its windows and delay vectors."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -105,6 +106,8 @@ def column_indices(wanted: Sequence[str | int] | str | int, names: Sequence[str]
         found = [at for at, name in enumerate(names) if name == column and isinstance(column, str)]
         if not found and not isinstance(column, int):
             found = [at for at, name in enumerate(names) if name.casefold() == text.casefold()]
+            bare = [re.split(r"\s*[(\[]", name)[0].casefold() for name in names]  # without a unit
+            found = found or [at for at, name in enumerate(bare) if name == text.casefold()]
         if not found and text.isdecimal() and 1 <= int(text) <= len(names):
             found = [int(text) - 1]
         if len(found) != 1:

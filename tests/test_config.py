@@ -39,6 +39,10 @@ from chaosbench.catalogue import config_root, options
         ("seed=0,1", "Add -m"),
         ("hydra/launcher=joblib", "Add -m"),
         ("ks", "Write key=value"),
+        ("--fill=linear", "Write key=value"),
+        ("epochs=3", "Did you mean trainer.epochs?"),
+        ("model=net", "needs --config-dir"),
+        ("hydra.sweep.dir=study", "Use hydra.run.dir"),
         ("seed=${nowhere}", "nowhere"),
     ],
 )

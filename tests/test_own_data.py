@@ -11,11 +11,15 @@ import pandas as pd
 import pytest
 import torch
 from scipy.signal import lfilter
-from support import ROOT, SMALL_TASK, cli
+from support import ROOT, SMALL_TASK, cli, config
 from threadpoolctl import threadpool_info
 
 import chaosbench
+from chaosbench.evaluation.bands import half_widths
+from chaosbench.evaluation.skill import forecast_starts
+from chaosbench.experiment import Experiment
 from chaosbench.runs.outlook import outlook
+from chaosbench.series import windows
 
 
 def autoregressive(length, seed=0):
@@ -66,6 +70,19 @@ def test_the_band_covers_nine_in_ten_later_values():
     forecasts = run.forecast(np.stack([x[at - 50 : at, None] for at in starts]), 30)[..., 0]
     errors = np.abs(forecasts - x[starts[:, None] + np.arange(30)])
     assert 0.85 < (errors <= outlook(run, 30).half_widths[:, 0]).mean() < 0.95
+
+
+def test_the_band_allows_for_few_independent_errors_in_a_short_slow_record():
+    covered = []
+    for seed in range(40):
+        x = lfilter([1], [1, -0.98], np.random.default_rng(seed).normal(size=(8000, 1)), axis=0)
+        job = Experiment(config("system=file", "model=ar", "evaluator.baselines=[]"), x[:500])
+        job.model.fit(job.task.train)
+        widths = half_widths(forecast_starts(job.model, job.task), job.task)
+        later = windows(x[500:], job.model.context + len(widths))[::40]
+        forecasts = job.model.forecast(later[:, : job.model.context], len(widths))
+        covered.append((np.abs(forecasts - later[:, job.model.context :]) <= widths).mean())
+    assert 0.88 < np.mean(covered) < 0.94
 
 
 def test_forecast_continues_the_dates_and_keeps_names_as_text():
@@ -216,3 +233,21 @@ def test_the_header_that_pandas_gives_an_array_is_not_a_value():
     series = chaosbench.read_series("x.csv")
     assert len(series) == 100
     assert "took line 1 for values" in series.source["notes"][0]
+
+
+def test_a_model_may_assign_its_context_and_return_itself_from_fit(no_figures):
+    Path("habits.py").write_text(
+        """
+import chaosbench
+
+class Oldest(chaosbench.Forecaster):
+    def __init__(self):
+        self.context = 3
+    def fit(self, train):
+        return self
+    def forecast(self, history, steps):
+        return history[:, :1].repeat(steps, axis=1)
+"""
+    )
+    run = chaosbench.run("system=henon", "model=persistence", "model._target_=habits.Oldest")
+    assert run.forecast(np.arange(10.0), 2)[:, 0].tolist() == [7, 7]

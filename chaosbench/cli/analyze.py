@@ -33,6 +33,7 @@ def analyze(
     from chaosbench.report import summary
     from chaosbench.systems.reading.reader import as_series, read_series
 
+    given = shared.reader_options(context)
     if out:
         if out.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise ChaosbenchError(f"--out names the figure.\nEnd {out} in .png, .pdf or .svg.")
@@ -47,7 +48,7 @@ def analyze(
 
         series = as_series(simulate(source), column, dt=dt)
     else:
-        series = read_series(source, **shared.reader_options(context))
+        series = read_series(source, **given)
     analysis = diagnose(series.values, series.dt)
     if as_json:
         read = {"dt": series.dt, "unit": series.unit, "source": series.source}

@@ -22,9 +22,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("run")(run)
-app.command("analyze")(analyze)
-app.command("forecast")(forecast)
+# Stray words reach the commands, which know what was meant.
+app.command("run", context_settings={"ignore_unknown_options": True})(run)
+app.command("analyze", context_settings={"allow_extra_args": True})(analyze)
+app.command("forecast", context_settings={"allow_extra_args": True})(forecast)
 app.command("report")(report)
 app.command("list")(list_options)
 

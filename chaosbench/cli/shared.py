@@ -33,6 +33,13 @@ _FOR_THE_READER = ("dt", "fill", "time", "decimal", "dayfirst", "missing", "key"
 
 def reader_options(context: typer.Context) -> dict[str, Any]:
     """The arguments of `read_series` that the command was given."""
+    for word in context.args:
+        key, _, value = word.partition("=")
+        flag = f"--{key.rpartition('.')[2].replace('columns', 'column')} {value}"
+        remedy = f"Only `run` takes key=value. Here it is a flag, such as {flag}; see --help."
+        raise ChaosbenchError(
+            f"{word} is one word too many.\n{remedy if value else 'Quote a name that has spaces.'}"
+        )
     given = {name: context.params.get(name) for name in _FOR_THE_READER}
     given["columns"] = list(context.params["column"] or ()) or None
     return {name: value for name, value in given.items() if value is not None}

@@ -6,14 +6,16 @@ from chaosbench.evaluation.task import Task
 from chaosbench.typedefs import Array, Flags, Indices
 
 COVERAGE = 0.9
+_FEWEST = 3
 _BLOCK = 100_000  # errors at a time
 
 
 def half_widths(forecast: Array, task: Task) -> Array:
     """The error that a share COVERAGE of new forecasts should stay within: [horizon, dim].
 
-    It is the split-conformal quantile of the held-out errors against the observed values. Each
-    lead is averaged with those within a tenth of it, since one quantile alone is noisy.
+    It is the split-conformal quantile of the held-out errors against the observed values,
+    widened where few of them are independent. Each lead is averaged with those within a tenth of
+    it, since one quantile alone is noisy.
     """
     leads = np.arange(task.horizon)
     blocks = np.array_split(leads, min(task.horizon, forecast.size // _BLOCK + 1))
@@ -32,11 +34,25 @@ def half_widths(forecast: Array, task: Task) -> Array:
 
 def _quantiles(forecast: Array, task: Task, scored: Flags, leads: Indices) -> Array:
     """At some of the `leads`: [leads, dim]."""
-    errors = np.abs(forecast[:, leads] - task.observed.values[task.starts[:, None] + leads])
+    errors = forecast[:, leads] - task.observed.values[task.starts[:, None] + leads]
+    independent = _independent(np.where(np.isfinite(errors) & scored[:, leads, None], errors, 0))
+    errors = np.abs(errors)
     errors[np.isnan(errors)] = np.inf
     errors[~scored[:, leads]] = np.nan  # sorted last
     errors = np.ascontiguousarray(errors.transpose(1, 2, 0))
     errors.sort()
     counts = scored[:, leads].sum(axis=0)
     ranks = np.clip(np.round((counts + 1) * COVERAGE).astype(int), 1, np.maximum(counts, 1)) - 1
-    return errors[np.arange(len(leads)), :, ranks]
+    # Student's t for that many samples, over the normal quantile, to first order.
+    return errors[np.arange(len(leads)), :, ranks] * (1 + 1 / independent)
+
+
+def _independent(errors: Array) -> Array:
+    """How many independent errors those of the starts [starts, ...] are worth, for their spread.
+
+    Starts that lie close together in a slow series make much the same error.
+    """
+    with np.errstate(all="ignore"):
+        alike = (errors[1:] * errors[:-1]).sum(axis=0) / np.square(errors).sum(axis=0)
+    alike = np.nan_to_num(alike).clip(0, 1) ** 2
+    return np.maximum(len(errors) * (1 - alike) / (1 + alike), _FEWEST)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chaosbench.errors import ChaosbenchError, UnsuitableError
-from chaosbench.models.base import FitRecord, Forecaster
+from chaosbench.models.base import FitRecord, Forecaster, recorded_fit
 from chaosbench.models.validation import Validation
 from chaosbench.progress import OutOfTimeError, time_limit, track
 from chaosbench.series import Series
@@ -69,7 +69,7 @@ class Auto(Forecaster):
         )
         best = min(scored, key=lambda row: row["loss"] * handicap.get(row["model"], 1))
         best["outcome"], self.winner = "chosen", models[best["model"]]
-        record = self.winner.fit(train) or FitRecord()
+        record = recorded_fit(self.winner, train)
         ranking.sort(key=lambda row: row["loss"] or float("inf"))
         record.facts |= {"winner": best["model"], "ranking": ranking}
         return record

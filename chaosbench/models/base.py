@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,10 +28,15 @@ class FitRecord:
 class Forecaster(ABC):
     """Learns from the training part, then forecasts from histories. It never sees their futures."""
 
-    @property
-    def context(self) -> int:
-        """How many past samples `forecast` is given."""
-        return 100
+    if TYPE_CHECKING:
+
+        @property
+        def context(self) -> int:
+            """How many past samples `forecast` is given."""
+            return 100
+
+    else:  # so that a model may assign it, as well as compute it
+        context = 100
 
     def check(self, train: Series) -> None:  # noqa: B027
         """Raise ChaosbenchError, before any work, if this model cannot be fitted to `train`."""
@@ -73,6 +78,12 @@ class Stepper(Forecaster):
         with np.errstate(all="ignore"):
             step = self.begin(history[:, -self.context :])
             return rollout(step, history[:, -self.memory :], steps)
+
+
+def recorded_fit(model: Forecaster, train: Series) -> FitRecord:
+    """A user's `fit` may return anything, such as the model itself."""
+    record: object = model.fit(train)
+    return record if isinstance(record, FitRecord) else FitRecord()
 
 
 def rollout(step: Step, window: Array, steps: int) -> Array:

@@ -198,7 +198,7 @@ def _table(group: list[Entry]) -> Table:
             *(_text(entry.varied.get(key, "")) for key in varied),
             str(len(entry.runs)),
             number(entry.median, entry.censored),
-            interval(*entry.confidence),
+            "–" if entry.censored else interval(*entry.confidence),
             number(_lyapunov_times(entry), entry.censored),
         ]
         for entry in group

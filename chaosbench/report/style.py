@@ -103,7 +103,7 @@ def figure(
 
 
 def time_axis(axes: Axes, series: Series) -> None:
-    unit = f" ({series.unit})"
+    unit = "" if series.unit == Series.unit else f" ({series.unit})"
     if series.clock.frequency:
         axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
         unit = ""

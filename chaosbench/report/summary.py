@@ -40,7 +40,7 @@ def diagnosis(analysis: Analysis, series: Series) -> list[str]:
     delay, per = analysis.delay, f"per {singular(series.unit)}"
     lines = [
         f"Verdict:   {analysis.verdict}. {analysis.reason}",
-        f"Delay:     {delay} samples ({number(delay * series.dt)} {series.unit})"
+        f"Delay:     {_span(delay, 'samples')} ({_span(delay * series.dt, series.unit)})"
         if delay
         else "Delay:     the mutual information has no minimum in range",
         f"Dimension: {analysis.dimension or 'no plateau in range that sets it apart from noise'}",
@@ -89,7 +89,7 @@ def aicg_table(run: Run, title: str = "The best restart of each size") -> Table:
 
 def outlook_notes(outlook: Outlook) -> list[str]:
     steps, lines = outlook.skilful_steps, []
-    lasting = f"step {steps} ({number(steps * outlook.history.dt)} {outlook.history.unit})"
+    lasting = f"step {steps} ({_span(steps * outlook.history.dt, outlook.history.unit)})"
     if not outlook.skill_outlasts_test:
         lines.append(f"Skill ends after {lasting}, on the held-out forecasts.")
     else:
@@ -133,7 +133,7 @@ def findings(run: Run) -> list[str]:
     if chosen := facts.get("chosen"):
         settings = chosen | {key: facts[key] for key in ("ridge", "model_error") if key in facts}
         listed = ", ".join(f"{key} {value}" for key, value in settings.items())
-        lines.append(f"Settings chosen on validation data: {listed}.")
+        lines.append(f"Settings chosen on validation data (docs/methods.md): {listed}.")
     if exponent := facts.get("lyapunov_exponent"):
         lines.append(
             f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "
@@ -171,8 +171,10 @@ def against_baselines(run: Run) -> Table:
     title = f"Median valid time, and the lead at which the ACC falls, in {unit}"
     if run.metrics["valid_lyapunov_times"]:
         columns["Lyapunov times"] = [median(scores, "valid_lyapunov_times") for scores in scored]
+    elif len(run.metrics["data"]["names"]) > 1:  # an RMSE would add up their units
+        columns["mean error"] = [number(scores["mean_error"]) for scores in scored]
     else:
-        title += "; RMSE at four steps"
+        title += "; @k is the RMSE k steps ahead"
         for lead in run.metrics["rmse"]:
             columns[f"@{lead}"] = [number(scores["rmse"][lead]) for scores in scored]
     return Table(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
@@ -192,7 +194,7 @@ def verdict(run: Run) -> list[str]:
         parts = [f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded"]
         if climate["bounded"]:
             distances = (f"{number(climate[key])} in {key}" for key in ("distribution", "spectrum"))
-            parts.append(f"distance {' and '.join(distances)}")
+            parts.append(f"distance from the data {' and '.join(distances)} (0 is none)")
         if climate["lyapunov_exponent"] and metrics["valid_lyapunov_times"]:
             pair = (
                 number(source["lyapunov_exponent"]) for source in (climate, metrics["protocol"])
@@ -200,8 +202,15 @@ def verdict(run: Run) -> list[str]:
             parts.append(f"exponent {' against '.join(pair)}")
         lines.append("; ".join(parts) + ".")
     if not metrics["reloads"]:
-        lines.append("The saved model is not whole: give its class `state` and `restore`.")
+        lines.append(
+            "The model keeps more than arrays, so it cannot be loaded later. Give its class "
+            "`state` and `restore` (docs/your-own-model.md)."
+        )
     return lines
+
+
+def _span(count: float, unit: str) -> str:
+    return f"{number(count)} {singular(unit) if count == 1 else unit}"
 
 
 def _scored(run: Run) -> list[tuple[str, Config]]:

@@ -99,6 +99,9 @@ def _draw_against(axes: Axes, entries: Sequence[Entry], key: str) -> None:
         axes.vlines(
             places, *np.array([entry.confidence for entry in points]).T, color=line["color"]
         )
+        for place, entry in zip(places, points, strict=True):
+            if entry.censored:  # the test ended first
+                axes.annotate("≥", (place, entry.median), (-11, 2), textcoords="offset points")
     _name_ticks(axes.xaxis, values, key)
     unit = style.plain(entries[0].metrics["data"]["unit"])
     axes.set(ylabel=f"median valid time ({unit})\nwith 95% interval", xmargin=0.04, ylim=(0, None))

@@ -53,6 +53,7 @@ def number(value: float | None, at_least: bool = False) -> str:
     """Three significant digits. A censored value is `at_least` what it shows."""
     if value is None or math.isnan(value):
         return "–"
+    value = float(f"{value:.12g}")  # as in a CSV file, so that a tie rounds one way
     text = f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
     return f"≥ {text}" if at_least else text
 

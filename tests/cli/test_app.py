@@ -77,3 +77,9 @@ def test_one_bad_value_stops_a_sweep_before_its_first_job():
     assert result.returncode == 1
     assert "model.hidden=0" in result.stderr
     assert not list(Path().iterdir())
+
+
+def test_a_key_where_a_flag_belongs_gets_the_flag():
+    result = cli("analyze", "henon", "system.fill=linear")
+    assert result.returncode == 1
+    assert "--fill linear" in result.stderr

@@ -258,3 +258,9 @@ def test_every_digit_is_read(read, decimal):
     values = np.random.default_rng(0).normal(size=(200, 2)) * [1, 1e-9]
     rows = (";".join(map(np.format_float_positional, row)) for row in values)
     assert (read("\n".join(["a;b", *rows]).replace(".", decimal)).values == values).all()
+
+
+def test_a_windows_encoding_leaves_the_numbers_and_a_name_needs_no_unit(read):
+    text = table([0, 1, 2, 3], "t,Temp (°C)")
+    for encoding in ("utf-8", "cp1252"):
+        assert read(text.encode(encoding), "temp").values[:, 0].tolist() == X

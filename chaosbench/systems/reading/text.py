@@ -31,7 +31,7 @@ DECLARED_MARK = re.compile(
 def read_text(raw: bytes, decimal: str | None) -> Table:
     if b"\0" in raw:
         raise UnicodeError
-    raw = raw.removeprefix(b"\xef\xbb\xbf")
+    raw = raw.decode("utf-8-sig", errors="replace").encode()
     if b"\r" in raw and (b"\r\r\n" in raw[:WINDOW] or b"\n" not in raw[:WINDOW]):
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r", b"\n")
     window = min(WINDOW, sum(map(len, islice(io.BytesIO(raw), 2000))))
