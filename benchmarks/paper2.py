@@ -89,7 +89,10 @@ def embedding_figures(runs: Runs, folder: Path) -> Table:
         style.legend_below(second, left)
         style.legend_below(third, right)
     return Table(
-        "", ["series", "paper's (τ, m)", "our MI and Cao", "chosen by validation"], rows, 4
+        "Embeddings",
+        ["series", "paper's (τ, m)", "our MI and Cao", "chosen by validation"],
+        rows,
+        4,
     )
 
 

@@ -116,7 +116,7 @@ class Sequences:
     ) -> None:
         device = network.head.weight.device
         self.network, self.scored = network, scored
-        self.inputs, self.labels = _tensor(inputs).to(device), _tensor(labels).to(device)
+        self.inputs, self.labels = (_tensor(v).contiguous().to(device) for v in (inputs, labels))
         self.work = length * sum(weight.numel() for weight in network.parameters())
         self.offsets = torch.arange(length, device=device)[:, None]
 
@@ -127,8 +127,10 @@ class Sequences:
 
     def residuals(self, examples: Tensor) -> Tensor:
         rows = examples + self.offsets
-        outputs = self.network(self.inputs[rows].to(self.network.head.weight.dtype), self.scored)
-        return (outputs - self.labels[rows[-self.scored :]]).flatten(0, 1)[None]
+        # Whole rows are copied several times faster than by indexing.
+        inputs = nn.functional.embedding(rows, self.inputs).to(self.network.head.weight.dtype)
+        labels = nn.functional.embedding(rows[-self.scored :], self.labels)
+        return (self.network(inputs, self.scored) - labels).flatten(0, 1)[None]
 
 
 def _tensor(values: Array) -> Tensor:

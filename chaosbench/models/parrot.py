@@ -9,7 +9,8 @@ from chaosbench.models.validation import Validation
 from chaosbench.series import Scaler, Series
 from chaosbench.typedefs import Array, Count
 
-_DISTANCES = 4_000_000  # held at a time
+_DISTANCES = 200_000  # at a time, to stay in the processor's cache
+_FEWEST_MOTIFS = 50  # at a time, for each pass over the library to pay
 
 
 @dataclass(kw_only=True)
@@ -48,8 +49,7 @@ class Parrot(Forecaster):
         piece = max(1, (len(library) - length) // 10)
         while path.shape[1] < length + steps:
             count = min(piece, length + steps - path.shape[1])
-            batches = np.array_split(path[:, -length:], len(path) * len(library) // _DISTANCES + 1)
-            after = np.concatenate([self._closest(motifs, piece) for motifs in batches]) + length
+            after = self._closest(path[:, -length:], piece) + length
             path = np.concatenate([path, library[after[:, None] + np.arange(count)]], axis=1)
         return scaler.unscale(path[:, length:])
 
@@ -58,7 +58,10 @@ class Parrot(Forecaster):
         library, length = self.library.astype(float), motifs.shape[1]
         count = max(1, len(library) - length - room + 1)
         squares = np.convolve(np.square(library).sum(axis=1), np.ones(length), "valid")[:count]
-        distances = np.tile(squares, (len(motifs), 1))
-        for lag in range(length):
-            distances -= 2 * motifs[:, lag] @ library[lag : lag + count].T
-        return distances.argmin(axis=1)
+        size, found = max(_FEWEST_MOTIFS, _DISTANCES // count), []
+        for batch in np.split(motifs, range(size, len(motifs), size)):
+            distances = np.tile(squares, (len(batch), 1))
+            for lag in range(length):
+                distances -= 2 * batch[:, lag] @ library[lag : lag + count].T
+            found.append(distances.argmin(axis=1))
+        return np.concatenate(found)

@@ -1,5 +1,6 @@
 """Hands job directories to a Hydra launcher, and sees each to an end."""
 
+import gc
 import shutil
 import subprocess
 import threading
@@ -49,6 +50,7 @@ def launch(
             jobs = [[f"hydra.sweep.subdir={quoted(path.name)}"] for path in batch]
             for path, outcome in zip(batch, launcher.launch(jobs, 0), strict=True):
                 errors[path] = outcome.return_value
+        gc.collect()  # the jobs' configs refer to themselves
 
     with _progress(directories):
         if settings._target_.endswith("SlurmLauncher"):

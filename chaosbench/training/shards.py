@@ -46,7 +46,7 @@ def sharded(summed: Summed, batch: int, work: float, threads: int) -> Iterator[S
         futures = [workers.submit(summed, *shard) for shard in others]
         totals = summed(*own)
         for future in futures:
-            totals = [a + b for a, b in zip(totals, future.result(), strict=True)]
+            totals = list(torch._foreach_add(totals, future.result()))
         return totals
 
     with torch_settings(1), ThreadPoolExecutor(count - 1, initializer=set_up_worker) as workers:
