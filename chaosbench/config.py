@@ -140,12 +140,7 @@ class Composer:
         parser, parsed = OverridesParser.create(self.loader), []
         for line in overrides:
             if line.startswith("-") or not ("=" in line or line.startswith("~")):
-                remedy = (
-                    "Write key=value, as in system=henon, system.fill=linear or hydra.run.dir=DIR."
-                )
-                if os.path.isfile(line):  # noqa: PTH113
-                    remedy = f"For your own data, write system=file system.path={line} model=auto."
-                raise ChaosbenchError(f"cannot read the override {line}.\n{remedy}")
+                raise ChaosbenchError(f"cannot read the override {line}.\n{_as_override(line)}")
             try:
                 parsed += parser.parse_overrides([line])
             except HydraException:
@@ -236,6 +231,13 @@ def own_overrides(overrides: Sequence[str]) -> list[str]:
 def quoted(text: object) -> str:
     """`text` as the value of an override, whatever signs it holds."""
     return QuotedString(str(text), Quote.single).with_quotes()
+
+
+def _as_override(word: str) -> str:
+    """How to say what a stray `word` may have meant."""
+    if os.path.isfile(word):  # noqa: PTH113 (Path raises on a name that is too long)
+        return f"For your own data, write system=file system.path={shlex.quote(word)} model=auto."
+    return "Write key=value, as in system=henon, system.fill=linear or hydra.run.dir=DIR."
 
 
 def _as_text(line: str) -> str:
