@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from chaosbench.analysis.diagnosis import Analysis, analysed_variable
 from chaosbench.report import style
+from chaosbench.report.table import amount
 from chaosbench.series import Series
 from chaosbench.typedefs import Array
 
@@ -46,7 +47,7 @@ def _draw_attractor(axes: Axes, x: Array, delay: int, label: str) -> None:
     now, later = x[:-delay:stride], x[delay::stride]
     axes.plot(now, later, ".", color=style.TRUTH, markersize=size, markeredgewidth=0, alpha=0.7)
     axes.margins(0.05)
-    axes.set(title="Attractor", xlabel=label, ylabel=f"the same, {_samples(delay)} later")
+    axes.set(title="Attractor", xlabel=label, ylabel=f"the same, {amount(delay, 'samples')} later")
 
 
 def _draw_information(axes: Axes, analysis: Analysis) -> None:
@@ -55,7 +56,7 @@ def _draw_information(axes: Axes, analysis: Analysis) -> None:
     if delay:
         axes.plot(delay, information[delay], "o", color=_CHOSEN, clip_on=False)
     axes.set(xlabel="delay (samples)", ylabel="mutual information (nats)", ylim=(0, None))
-    axes.set_title(f"Delay: {_samples(delay) if delay else 'no minimum'}")
+    axes.set_title(f"Delay: {amount(delay, 'samples') if delay else 'no minimum'}")
 
 
 def _draw_cao(axes: Axes, analysis: Analysis) -> None:
@@ -96,7 +97,3 @@ def _draw_divergence(axes: Axes, analysis: Analysis, unit: str) -> None:
 
 def _legend(axes: Axes) -> None:
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
-
-
-def _samples(count: int) -> str:
-    return f"{count} sample{'s' * (count > 1)}"

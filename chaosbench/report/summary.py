@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chaosbench.clock import singular
-from chaosbench.report.table import Table, interval, median, number
+from chaosbench.report.table import Table, amount, interval, median, number
 from chaosbench.runs.outlook import Outlook
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Config
@@ -40,7 +40,7 @@ def diagnosis(analysis: Analysis, series: Series) -> list[str]:
     delay, per = analysis.delay, f"per {singular(series.unit)}"
     lines = [
         f"Verdict:   {analysis.verdict}. {analysis.reason}",
-        f"Delay:     {_span(delay, 'samples')} ({_span(delay * series.dt, series.unit)})"
+        f"Delay:     {amount(delay, 'samples')} ({amount(delay * series.dt, series.unit)})"
         if delay
         else "Delay:     the mutual information has no minimum in range",
         f"Dimension: {analysis.dimension or 'no plateau in range that sets it apart from noise'}",
@@ -89,7 +89,7 @@ def aicg_table(run: Run, title: str = "The best restart of each size") -> Table:
 
 def outlook_notes(outlook: Outlook) -> list[str]:
     steps, lines = outlook.skilful_steps, []
-    lasting = f"step {steps} ({_span(steps * outlook.history.dt, outlook.history.unit)})"
+    lasting = f"step {steps} ({amount(steps * outlook.history.dt, outlook.history.unit)})"
     if not outlook.skill_outlasts_test:
         lines.append(f"Skill ends after {lasting}, on the held-out forecasts.")
     else:
@@ -207,10 +207,6 @@ def verdict(run: Run) -> list[str]:
             "`state` and `restore` (docs/your-own-model.md)."
         )
     return lines
-
-
-def _span(count: float, unit: str) -> str:
-    return f"{number(count)} {singular(unit) if count == 1 else unit}"
 
 
 def _scored(run: Run) -> list[tuple[str, Config]]:

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from chaosbench.clock import singular
 from chaosbench.typedefs import Config
 
 _LATEX = str.maketrans(
@@ -56,6 +57,10 @@ def number(value: float | None, at_least: bool = False) -> str:
     value = float(f"{value:.12g}")  # as in a CSV file, so that a tie rounds one way
     text = f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
     return f"≥ {text}" if at_least else text
+
+
+def amount(count: float, unit: str) -> str:
+    return f"{number(count)} {singular(unit) if count == 1 else unit}"
 
 
 def median(scores: Config, key: str = "valid_time") -> str:
