@@ -1,7 +1,5 @@
 """Wires a system, a model, a trainer and an evaluator together, and runs them."""
 
-import hashlib
-import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +13,6 @@ from annotated_types import Interval
 from threadpoolctl import threadpool_limits
 
 from chaosbench.assembly import build_model, build_physics, build_system, check_model
-from chaosbench.catalogue import GROUPS
 from chaosbench.components import build, checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
@@ -23,9 +20,10 @@ from chaosbench.evaluation.skill import Skill, forecast_starts, score
 from chaosbench.evaluation.task import Evaluator
 from chaosbench.models.base import FitRecord, Forecaster, recorded_fit
 from chaosbench.progress import reporting, track
-from chaosbench.provenance import user_code_digest, versions
+from chaosbench.provenance import versions
 from chaosbench.runs import files, results
 from chaosbench.runs.directory import Ticket, is_complete, locked
+from chaosbench.runs.identity import run_digest
 from chaosbench.runs.run import Run, load
 from chaosbench.series import Series
 from chaosbench.threads import side_by_side
@@ -92,18 +90,7 @@ class Experiment:
         return model
 
     def ticket(self, command: str) -> Ticket:
-        config, task = self.config, self.task
-        sections = [config, *config["others"].values()]
-        code = [name for s in sections for name in foreign_code(s, [g for g in GROUPS if g in s])]
-        facts = [config | {"code": user_code_digest(code)}, task.data_sha256, versions()]
-        facts += [task.clean.dt, task.clean.names, asdict(task.clean.clock), task.starts.tolist()]
-        if self.physics and config["system"]["physics"]:  # its parameters may be out of sight
-            facts.append(
-                self.physics.step(self.physics_sample[None, -self.physics.memory :]).tolist()
-            )
-        return Ticket(
-            hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest(), command
-        )
+        return Ticket(run_digest(self.config, self.task, self.physics), command)
 
     def run(self, directory: Path, ticket: Ticket) -> Run:
         """Fit, score and save into a claimed `directory`, unless that has been done."""

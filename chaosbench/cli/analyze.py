@@ -30,7 +30,7 @@ def analyze(
 ) -> None:
     """Is a series chaotic? Find its delay, dimension, Lyapunov exponent and horizon."""
     from chaosbench.analysis.diagnosis import diagnose
-    from chaosbench.report import summary
+    from chaosbench.report import analysis_summary, summary
     from chaosbench.systems.reading.reader import as_series, read_series
 
     given = shared.reader_options(context)
@@ -54,7 +54,8 @@ def analyze(
         read = {"dt": series.dt, "unit": series.unit, "source": series.source}
         print(json.dumps(analysis.to_dict() | read, indent=2, allow_nan=False))
     else:
-        print(*summary.what_was_read(series.source), *summary.diagnosis(analysis, series), sep="\n")
+        lines = analysis_summary.diagnosis(analysis, series)
+        print(*summary.what_was_read(series.source), *lines, sep="\n")
     if out:
         from chaosbench.report.analysis_figure import draw_analysis
 

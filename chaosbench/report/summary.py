@@ -1,10 +1,7 @@
 """One run in a few lines: its task, its scores beside the baselines', and whether it beat them."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +10,6 @@ from chaosbench.report.table import Table, amount, interval, median, number
 from chaosbench.runs.outlook import Outlook
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Config
-
-if TYPE_CHECKING:
-    from chaosbench.analysis.diagnosis import Analysis
-    from chaosbench.series import Series
 
 _TRUSTED_ERROR = 0.1
 _SOON = 10  # steps
@@ -34,25 +27,6 @@ def what_was_read(source: Config | None) -> list[str]:
     )
     span = f"{source['rows']} rows, {source['first']} to {source['last']}, step {source['step']}"
     return [f"Read {names}{file}: {span}", *(f"  {note}" for note in source["notes"])]
-
-
-def diagnosis(analysis: Analysis, series: Series) -> list[str]:
-    delay, per = analysis.delay, f"per {singular(series.unit)}"
-    lines = [
-        f"Verdict:   {analysis.verdict}. {analysis.reason}",
-        f"Delay:     {amount(delay, 'samples')} ({amount(delay * series.dt, series.unit)})"
-        if delay
-        else "Delay:     the mutual information has no minimum in range",
-        f"Dimension: {analysis.dimension or 'no plateau in range that sets it apart from noise'}",
-    ]
-    if analysis.lyapunov_interval:
-        low, high = map(number, analysis.lyapunov_interval)
-        lines.append(f"Exponent:  {number(analysis.lyapunov_exponent)} {per} ({low} to {high})")
-    if analysis.horizon:
-        lines.append(
-            f"Horizon:   {number(analysis.horizon)} {series.unit}, {analysis.horizon_definition}"
-        )
-    return lines
 
 
 def ranking(run: Run) -> Table:
