@@ -12,7 +12,7 @@ from chaosbench.cli.sweeping import run_sweep
 from chaosbench.config import quoted
 from chaosbench.report import style
 from chaosbench.report.comparison import Entry, compare
-from chaosbench.report.table import Table, interval, number
+from chaosbench.report.table import Table, interval, number, share
 
 SYSTEMS = ("ks", "mg", "lorenz", "henon", "ks_periodic", "lorenz96", "lorenz_x", "sunspots", "sst")
 NOISE, STRUCTURAL = "system.noise=0.01", "system.error=structural"
@@ -79,13 +79,14 @@ def tables(entries: list[Entry]) -> Iterator[str]:
             continue
         metrics, rows = own[0].metrics, []
         exponent = metrics["protocol"]["lyapunov_exponent"]
-        for entry in sorted(own, key=lambda e: (test_of(e) != "clean", test_of(e), -e.median)):
+        for entry in sorted(own, key=lambda e: (test_of(e) != "clean", test_of(e), e.rank)):
             error = [number(mean_error(entry))]
             rows.append(
                 [
                     *(test_of(entry), name_of(entry), str(len(entry.runs))),
                     *(number(entry.median, entry.censored), interval(*entry.confidence)),
                     *(error if exponent is None else []),
+                    share(entry.diverged),
                     f"{climate(entry, 'bounded'):.0%}",
                     *(
                         number(climate(entry, k))
@@ -96,7 +97,7 @@ def tables(entries: list[Entry]) -> Iterator[str]:
             )
         columns = ["test", "model", "seeds", "valid time", "95% interval"]
         columns += ["mean error"] * (exponent is None)
-        columns += ["bounded", "distribution", "spectrum", "exponent", "seconds"]
+        columns += ["diverged", "bounded", "distribution", "spectrum", "exponent", "seconds"]
         true = f" The true exponent is {exponent:g}." if exponent else ""
         heading = f"## `{system}`\n\nValid times are in {metrics['data']['unit']}.{true}\n"
         yield f"{heading}\n{Table('', columns, rows, labels=2).markdown()}"

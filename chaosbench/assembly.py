@@ -7,6 +7,9 @@ from typing import Any
 from chaosbench.components import TARGET, build, checked, locate, parameter_types
 from chaosbench.errors import UnsuitableError
 from chaosbench.models.base import Forecaster
+from chaosbench.models.drift import Detrended, Drift
+from chaosbench.models.learner import Learner
+from chaosbench.models.parrot import Parrot
 from chaosbench.physics import Physics
 from chaosbench.systems.base import System
 from chaosbench.systems.equations import adapt
@@ -53,8 +56,11 @@ def build_physics(
     return None if given is None else adapt(given, sample, dt)
 
 
-def build_model(config: Config, physics: Physics | None, horizon: int) -> Forecaster:
-    """The model with its trainer and, if it is a hybrid, with `physics`."""
+def build_model(
+    config: Config, physics: Physics | None, horizon: int, drift: Drift | None = None
+) -> Forecaster:
+    """The model with its trainer and, if it is a hybrid, with `physics`. One of ours that learns
+    from the data alone learns the departures of their `drift`."""
     settings, name = config["model"], config["model"]["name"]
     hybrid = checked("model.hybrid", settings.get("hybrid"), bool)
     if hybrid and physics is None:
@@ -69,16 +75,24 @@ def build_model(config: Config, physics: Physics | None, horizon: int) -> Foreca
         "model",
         settings,
         Forecaster,
-        shared=("hybrid", "family"),
+        shared=("hybrid", "family", "follow_level"),
         physics=physics if hybrid else None,
         trainer=_build_trainer(config),
-        make=lambda entry: build_model(config | config["others"][entry], physics, horizon),
+        make=lambda entry: build_model(config | config["others"][entry], physics, horizon, drift),
         horizon=horizon,
         seed=config["seed"],
         device=config["device"],
         threads=config["threads"],
     )
+    follows = checked("model.follow_level", settings.get("follow_level", False), bool)
+    if drift and drift.window and follows and isinstance(model, Learner | Parrot) and not hybrid:
+        return Detrended(model, drift)
     return model
+
+
+def winning_config(config: Config, facts: Config) -> Config:
+    """That of the model which `auto` chose, by the `facts` of its fit; or else `config`."""
+    return config | config["others"][facts["winner"]] if "winner" in facts else config
 
 
 def check_model(config: Config) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,22 @@ import numpy as np
 from annotated_types import Interval
 from threadpoolctl import threadpool_limits
 
-from chaosbench.assembly import build_model, build_physics, build_system, check_model
+from chaosbench.assembly import (
+    build_model,
+    build_physics,
+    build_system,
+    check_model,
+    winning_config,
+)
 from chaosbench.components import build, checked, foreign_code, importable
-from chaosbench.errors import ChaosbenchError
+from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.evaluation.climate import climate_scores
 from chaosbench.evaluation.skill import Skill, forecast_starts, score
 from chaosbench.evaluation.task import Evaluator
-from chaosbench.models.base import FitRecord, Forecaster, recorded_fit
+from chaosbench.evaluation.verdict import judge
+from chaosbench.models.auto import Auto
+from chaosbench.models.base import FitRecord, Forecaster, context_of, forecast_apart, recorded_fit
+from chaosbench.physics import physics_probe
 from chaosbench.progress import reporting, track
 from chaosbench.provenance import versions
 from chaosbench.runs import files, results
@@ -29,10 +38,11 @@ from chaosbench.series import Series
 from chaosbench.threads import side_by_side
 from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
-from chaosbench.typedefs import Array, Config
+from chaosbench.typedefs import Config
 
 _TRAIN_SHARE = 0.8  # of a series whose config gives no system.train_steps
 _PHYSICS_SAMPLE = 200
+_CHECKED = (".csv", ".safetensors", ".yaml")
 _LARGE_BATCH = 3000  # values in a step of all the starts
 
 
@@ -80,13 +90,9 @@ class Experiment:
             settings["physics"] = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
 
     def new_model(self, config: Config) -> Forecaster:
-        model = build_model(config, self.physics, self.task.horizon)
+        model = build_model(config, self.physics, self.task.horizon, self.task.guard.drift)
         model.check(self.task.train)
-        if model.context > self.task.train_steps:
-            raise ChaosbenchError(
-                f"the model reads {model.context} past samples, and the training part has only "
-                f"{self.task.train_steps}.\nGive it a longer series, or a shorter context."
-            )
+        context_of(model, self.task.train_steps)
         return model
 
     def ticket(self, command: str) -> Ticket:
@@ -111,53 +117,66 @@ class Experiment:
         task = self.task
         with self.timed("fit"):
             record = recorded_fit(self.model, task.train)
-        results.save_model(directory, self.model, record)
+        model = self.model.winner if isinstance(self.model, Auto) else self.model
+        results.save_model(directory, model, record)
         with self.timed("forecast"):
-            forecast = forecast_starts(self.model, task)
-        skill = score(forecast, task)
-        samples = results.forecast_samples(forecast, skill, task, self.model.context)
-        samples["physics_sample"] = self.physics_sample
-        reloads = self._reloads(forecast[:, :1])
-        del forecast
+            forecasts = forecast_starts(model, task)
+        skill = score(forecasts, task)
+        samples = results.forecast_samples(forecasts, skill, task, model)
+        samples |= physics_probe(self.physics, self.physics_sample)
+        reloads = self._reloads(model, winning_config(self.config, record.facts))
+        del forecasts
         with self.timed("baselines"):
-            baselines = self._score_baselines()
+            baselines, not_compared = self._score_baselines()
         exponent = self.config["system"]["lyapunov_exponent"] or self.system.exponent()
         climate = None
         if self.evaluator.climate:
             with self.timed("climate"):
-                climate = climate_scores(self.model, task, self.evaluator.climate, exponent)
+                climate = climate_scores(model, task, self.evaluator.climate, exponent)
         results.save_skill(directory, skill, task)
         for name, other in baselines.items():
             samples |= results.baseline_samples(name, other)
         files.write_arrays(directory / files.SAMPLES, samples)
         metrics = self._metrics(skill, baselines, record, exponent)
+        itself, verdict = self._as_baseline(record), None
+        if self.config["evaluator"]["baselines"] and (baselines or itself):
+            verdict = asdict(judge(skill, baselines, task, itself))
+        metrics |= {"verdict": verdict, "not_compared": not_compared}
         metrics |= {"climate": climate, "reloads": reloads, "command": ticket.command}
-        kept = (
-            path for path in sorted(directory.iterdir()) if path.suffix in (".csv", ".safetensors")
-        )
+        kept = [path for path in sorted(directory.iterdir()) if path.suffix in _CHECKED]
         metrics["files"] = {path.name: files.checksum(path) for path in kept}
-        run = Run(directory, files.strict(metrics), fitted=self.model)
+        run = Run(directory, files.strict(metrics), fitted=model)
         write_run_report(run, directory)
         files.write_json(directory / files.METRICS, run.metrics)
         return run
 
-    def _reloads(self, first_step: Array) -> bool:
+    def _reloads(self, model: Forecaster, config: Config) -> bool:
         """Whether a user's model, restored from its saved state, forecasts as the live one."""
-        if not foreign_code(self.config, ["model"]):
+        if not foreign_code(config, ["model"]):
             return True
+        histories = self.task.histories(model.context)[:: len(self.task.starts) // 5 + 1]
         try:
-            copy = self.new_model(self.config)
-            copy.restore(self.model.state())
-            again = copy.forecast(self.task.histories(copy.context), 1)
-            return bool(np.allclose(again, first_step, rtol=1e-6, atol=0, equal_nan=True))
+            copy = self.new_model(config)
+            copy.restore(model.state())
+            live, again = (forecast_apart(one, histories, 3) for one in (model, copy))
+            return bool(np.allclose(again, live, rtol=1e-6, atol=0, equal_nan=True))
         except Exception:
             return False
 
-    def _score_baselines(self) -> dict[str, Skill]:
-        """The baselines that suit this system, on the same task."""
+    def _as_baseline(self, record: FitRecord) -> str | None:
+        """The name of the baseline that the model is, or that `auto` chose."""
+        config, others = self.config, self.config["others"]
+        if "winner" in record.facts:
+            names = [*config["model"]["baselines"], *config["evaluator"]["baselines"]]
+            return record.facts["winner"] if record.facts["winner"] in names else None
+        same = (name for name in config["evaluator"]["baselines"] if _same(others[name], config))
+        return next(same, None)
+
+    def _score_baselines(self) -> tuple[dict[str, Skill], dict[str, str]]:
+        """The baselines' scores on the same task, and why any of them could not run."""
         config, task = self.config, self.task
         others = {name: config["others"][name] for name in config["evaluator"]["baselines"]}
-        names = [name for name in others if others[name]["model"] != config["model"]]
+        names = [name for name in others if not _same(others[name], config)]
         jobs = [partial(self._score_baseline, others[name]) for name in names]
         # Threads gain only on large arrays, and neither torch's settings nor users' code are safe.
         safe = not config["code"] and self.given_physics is None
@@ -166,14 +185,26 @@ class Experiment:
             skills = side_by_side(jobs[::-1], "baselines")[::-1]  # the slowest are listed last
         else:
             skills = [job() for job in track(jobs, "baselines")]
-        return {name: skill for name, skill in zip(names, skills, strict=True) if skill}
+        outcomes = dict(zip(names, skills, strict=True))
+        return (
+            {name: skill for name, skill in outcomes.items() if isinstance(skill, Skill)},
+            {name: reason for name, reason in outcomes.items() if isinstance(reason, str)},
+        )
 
-    def _score_baseline(self, sections: Config) -> Skill | None:
-        with suppress(ChaosbenchError), reporting(None):
-            model = self.new_model(self.config | sections)
-            model.fit(self.task.train)
-            return score(forecast_starts(model, self.task), self.task)
-        return None
+    def _score_baseline(self, sections: Config) -> Skill | str:
+        try:
+            with reporting(None):
+                model = self.new_model(self.config | sections)
+                model.fit(self.task.train)
+                return score(forecast_starts(model, self.task), self.task)
+        except ChaosbenchError as error:
+            if (
+                isinstance(error, UnsuitableError)
+                and sections["model"]["hybrid"]
+                and not self.physics
+            ):
+                return "there are no equations"
+            return str(error).splitlines()[0].rstrip(".")
 
     def _metrics(
         self, skill: Skill, baselines: dict[str, Skill], record: FitRecord, exponent: float | None
@@ -195,6 +226,8 @@ class Experiment:
                 "data_sha256": task.data_sha256,
             },
             **skill.summary(exponent),
+            "skill_times": skill.skill_times(),
+            "replaced": int(skill.replaced.sum()),
             "baselines": {name: other.summary(exponent) for name, other in baselines.items()},
             "fit": record.facts,
             "data": {
@@ -208,6 +241,10 @@ class Experiment:
             "seconds": self.timed.seconds,
             "versions": versions(),
         }
+
+
+def _same(first: Config, second: Config) -> bool:
+    return all(first[section] == second[section] for section in ("model", "trainer"))
 
 
 def _checked_series(series: Any) -> Series:

@@ -2,7 +2,10 @@
 
 from typing import Protocol
 
-from chaosbench.typedefs import Array
+import numpy as np
+
+from chaosbench.series import windows
+from chaosbench.typedefs import Array, Arrays
 
 
 class Physics(Protocol):
@@ -14,3 +17,13 @@ class Physics(Protocol):
 
     def step(self, history: Array) -> Array:
         """[batch, memory, dim] -> [batch, dim]."""
+
+
+def physics_probe(physics: Physics | None, sample: Array) -> Arrays:
+    """A `sample` [time, dim] of the training part and, by which to know the `physics` again, its
+    steps from some of those states."""
+    probe = {"physics_sample": sample}
+    if physics and physics.memory <= len(sample):
+        with np.errstate(all="ignore"):
+            probe["physics_steps"] = physics.step(windows(sample, physics.memory)[::10].copy())
+    return probe

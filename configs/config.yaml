@@ -26,6 +26,7 @@ model:
   name: ${hydra.runtime.choices.model}
   family: ${.name}
   hybrid: false
+  follow_level: true # learn a variable that trends or wanders as departures from its recent level
 trainer:
   name: ${hydra.runtime.choices.trainer}
 evaluator:

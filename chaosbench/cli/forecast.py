@@ -39,7 +39,7 @@ def forecast(
     key: shared.Key = None,
 ) -> None:
     """Continue a series past its end, with 90% bands from the run's held-out errors."""
-    from chaosbench.report.summary import outlook_notes
+    from chaosbench.report.trust import of_outlook
     from chaosbench.runs.outlook import outlook
     from chaosbench.runs.run import load
 
@@ -70,8 +70,8 @@ def forecast(
 
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(result.to_csv(), "utf-8")
-        draw_outlook(out.with_suffix(".png"), result, run.metrics["model"])
+        draw_outlook(out.with_suffix(".png"), result, run.model_name)
         print(f"Wrote {out} and {out.with_suffix('.png')}")
     else:
         print(result.to_csv(), end="")
-    print(*outlook_notes(result), sep="\n", file=sys.stdout if out else sys.stderr)
+    print(*of_outlook(result), sep="\n", file=sys.stdout if out else sys.stderr)

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table as RichTable
 
 from chaosbench.progress import log_lines, reporting
-from chaosbench.report import summary
+from chaosbench.report import summary, trust
 from chaosbench.report.comparison import Comparison
 from chaosbench.report.table import Table
 from chaosbench.runs.run import Run
@@ -58,7 +58,7 @@ def show_run(run: Run) -> None:
     for line in summary.findings(run):
         print(line)
     show_table(summary.against_baselines(run))
-    print(*summary.verdict(run), sep="\n")
+    print(*trust.of_run(run), sep="\n")
     print(f"Saved in {short(run.path)}")
 
 

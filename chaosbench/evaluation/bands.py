@@ -3,10 +3,12 @@
 import numpy as np
 
 from chaosbench.evaluation.task import Task
+from chaosbench.models.drift import Drift
 from chaosbench.typedefs import Array, Flags, Indices
 
 COVERAGE = 0.9
-_FEWEST = 3
+_FEWEST, _ENOUGH = 3, 20  # independent errors
+_PAIRS = 500
 _BLOCK = 100_000  # errors at a time
 
 
@@ -15,12 +17,15 @@ def half_widths(forecast: Array, task: Task) -> Array:
 
     It is the split-conformal quantile of the held-out errors against the observed values,
     widened where few of them are independent. Each lead is averaged with those within a tenth of
-    it, since one quantile alone is noisy.
+    it, since one quantile alone is noisy. For a variable that the drift logs, it is an error of the
+    logarithm, so that the band grows with the level.
     """
     leads = np.arange(task.horizon)
     blocks = np.array_split(leads, min(task.horizon, forecast.size // _BLOCK + 1))
     scored = task.scored
     widths = np.vstack([_quantiles(forecast, task, scored, block) for block in blocks])
+    if task.guard.drift.drifts.any():
+        widths *= _wandering(task)
     finite = np.isfinite(widths)
     sums, terms = (
         np.cumsum(np.vstack([np.zeros_like(part[:1]), part]), axis=0)
@@ -32,12 +37,41 @@ def half_widths(forecast: Array, task: Task) -> Array:
     return np.where(finite, smooth, widths)
 
 
+def band(values: Array, widths: Array, drift: Drift) -> tuple[Array, Array]:
+    """The low and the high end of the band with these `half_widths` round a forecast."""
+    return drift.lower(drift.lift(values) - widths), drift.lower(drift.lift(values) + widths)
+
+
+def _wandering(task: Task) -> Array:
+    """By how much a drifting variable usually strays further than it did from the starts.
+
+    The held-out part of a random walk holds one or two independent errors of a long lead k, and the
+    whole record five times as many. So the errors are scaled by (V(k) / v(k))^(w / 2), where V and
+    v are the mean squares of x(t + k) - x(t) - k slope, over the record and over the starts. The
+    weight w = 1 / (1 + (n / 20)²) fades as the number n of leads that fit among the starts grows.
+    """
+    drift, leads = task.guard.drift, np.arange(1, task.horizon + 1)
+    values = drift.lift(task.observed.values)
+    values = values - drift.slope * np.arange(len(values))[:, None]
+
+    def mean_square(lasts: Indices, lead: int) -> Array:
+        return np.square(values[lasts + lead] - values[lasts]).mean(axis=0) + 1e-300
+
+    ratios = [
+        mean_square(np.linspace(0, len(values) - 1 - lead, _PAIRS).astype(int), lead)
+        / mean_square(task.starts - 1, lead)
+        for lead in leads.tolist()
+    ]
+    weights = 1 / (1 + ((np.ptp(task.starts) + 1) / leads / _ENOUGH) ** 2)
+    return np.where(drift.drifts, np.clip(ratios, 1e-3, 1e3) ** (weights[:, None] / 2), 1)
+
+
 def _quantiles(forecast: Array, task: Task, scored: Flags, leads: Indices) -> Array:
     """At some of the `leads`: [leads, dim]."""
-    errors = forecast[:, leads] - task.observed.values[task.starts[:, None] + leads]
-    independent = _independent(np.where(np.isfinite(errors) & scored[:, leads, None], errors, 0))
+    lift = task.guard.drift.lift
+    errors = lift(forecast[:, leads]) - lift(task.observed.values[task.starts[:, None] + leads])
+    independent = _independent(errors * scored[:, leads, None])
     errors = np.abs(errors)
-    errors[np.isnan(errors)] = np.inf
     errors[~scored[:, leads]] = np.nan  # sorted last
     errors = np.ascontiguousarray(errors.transpose(1, 2, 0))
     errors.sort()

@@ -19,18 +19,17 @@ def climate_scores(
 ) -> Config:
     """From free runs of `duration` Lyapunov times or, with no `exponent`, as long as the data.
 
-    A run is bounded if it stays within the data's range, widened by that range on each side. The
-    distances and the model's own exponent come from the bounded runs, less their first fifth.
+    A run is bounded if it does not diverge, as the guard judges that. The distances and the model's
+    own exponent come from the bounded runs, less their first fifth.
     """
     truth, dt = task.clean.values, task.clean.dt
     steps = min(len(truth), 2000)
     if exponent and exponent > 0:
         steps = int(np.clip(duration / (exponent * dt), 20, _LONGEST))
-    histories = task.histories(model.context)
-    runs = model.forecast(histories[:: max(1, len(histories) // _RUNS)][:_RUNS], steps)
-    low, high = truth.min(axis=0), truth.max(axis=0)
-    margin = np.where(high > low, high - low, np.inf)
-    bounded = ((runs.min(axis=1) >= low - margin) & (runs.max(axis=1) <= high + margin)).all(axis=1)
+    histories = task.histories(task.guard.context(model))
+    histories = histories[:: max(1, len(histories) // _RUNS)][:_RUNS]
+    runs = np.asarray(model.forecast(histories[:, -model.context :].copy(), steps), dtype=float)
+    bounded = task.guard.sound_steps(runs, histories) == steps
     scores: Config = {"steps": steps, "runs": len(runs), "bounded": bounded.mean()}
     scores |= dict.fromkeys(("distribution", "spectrum", "lyapunov_exponent"))
     if bounded.any():
@@ -97,7 +96,7 @@ def twin_growth(model: Forecaster, runs: Array, spread: Array, steps: int) -> fl
     def twins(first: Array, gap: Array, steps: int) -> tuple[Array, Array]:
         """One of each pair, with its history, and the gap to the other. Lost pairs are dropped."""
         histories = np.vstack([first, first + gap])
-        first, second = np.split(np.hstack([histories, model.forecast(histories, steps)]), 2)
+        first, second = np.split(np.hstack([histories, model.forecast(histories.copy(), steps)]), 2)
         kept = np.isfinite(second - first).all(axis=(1, 2))
         return first[kept], (second - first)[kept]
 

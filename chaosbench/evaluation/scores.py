@@ -1,9 +1,8 @@
-"""Skill scores (Lei et al. 2020, Eq. 27-29). `truth` and `forecast` are [starts, steps, dim].
-
-A forecast that is not finite is lost: its error is infinite, and it counts in every mean.
-"""
+"""Skill scores (Lei et al. 2020, Eq. 27-29). `truth` and `forecast` are [starts, steps, dim]."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,38 +14,38 @@ _CHUNK = 60_000  # values at a time, which stay in the processor's cache
 
 
 def squared_error(truth: Batch, forecast: Array, weights: Array) -> Array:
-    """The squared norm of the error times `weights` [dim]: [starts, steps]."""
-    with np.errstate(all="ignore"):
-        total = np.concatenate([np.square(f - t) @ weights**2 for t, f in _chunks(truth, forecast)])
-    return np.where(np.isfinite(total), total, np.inf)
+    """The square of Eq. 27: [starts, steps]. `weights` [dim] are 1 over its denominator."""
+    return np.concatenate([np.square(f - t) @ weights**2 for t, f in _chunks(truth, forecast)])
 
 
-def normalised_error(truth: Batch, forecast: Array, weights: Array) -> Array:
-    """Eq. 27: [starts, steps]. `weights` [dim] hold the reciprocal of its denominator."""
-    return np.sqrt(squared_error(truth, forecast, weights))
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Over the starts, each [steps, dim]: of the squared `error`, and of the products of the `true`
+    and the `predicted` anomaly with themselves and with each other."""
 
+    error: Array
+    true: Array
+    predicted: Array
+    product: Array
 
-def mean_squared_error(truth: Batch, forecast: Array) -> Array:
-    """The square of Eq. 28 at each lead time: [steps]."""
-    with np.errstate(over="ignore"):
-        return np.mean(squared_error(truth, forecast, np.ones(forecast.shape[-1])), axis=0)
-
-
-def anomaly_correlation(truth: Batch, forecast: Array, climate: Array, weights: Array) -> Array:
-    """Eq. 29 at each lead time: [steps]. `climate` is the training mean.
-
-    A lost forecast counts as one with no anomaly. With no anomaly at all, the result is 0.
-    """
-    sums = np.zeros((3, forecast.shape[1]))
-    with np.errstate(all="ignore"):
+    @classmethod
+    def of(cls, truth: Batch, forecast: Array, climate: Array) -> Self:
+        """Anomalies are from the `climate`, the training mean."""
+        sums = np.zeros((4, *forecast.shape[1:]))
         for true, predicted in _chunks(truth, forecast):
-            true, predicted = true - climate, predicted - climate
-            pairs = (true, predicted), (predicted, predicted), (true, true)
-            products = np.array([(a * b) @ weights**2 for a, b in pairs])
-            products[:2, ~np.isfinite(products[1])] = 0
-            sums += products.sum(axis=1)
-        correlation = sums[0] / np.sqrt(sums[1]) / np.sqrt(sums[2])
-    return np.where(np.isfinite(correlation), correlation, 0.0)
+            error, true, predicted = predicted - true, true - climate, predicted - climate
+            pairs = (error, error), (true, true), (predicted, predicted), (true, predicted)
+            for total, pair in zip(sums, pairs, strict=True):
+                total += np.einsum("skd,skd->kd", *pair)
+        return cls(*sums)
+
+    def anomaly_correlation(self, weights: Array | None = None) -> Array:
+        """Eq. 29 of each variable [steps, dim] or, with their `weights`, of all [steps]. With no
+        anomaly it is 0."""
+        parts = [self.product, self.true, self.predicted]
+        product, true, predicted = parts if weights is None else (p @ weights**2 for p in parts)
+        size = np.sqrt(true) * np.sqrt(predicted)
+        return product / np.where(size > 0, size, np.inf)
 
 
 def first_step(reached: Flags) -> tuple[Indices, Flags]:

@@ -8,7 +8,8 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation import scores
 from chaosbench.evaluation.task import Task
-from chaosbench.models.base import Forecaster
+from chaosbench.models.base import Forecaster, context_of, forecast_apart
+from chaosbench.models.guard import Forecasts
 from chaosbench.typedefs import Array, Flags
 
 USEFUL_ACC = 0.6
@@ -17,20 +18,21 @@ _LEADS = (1, 6, 12, 60)  # a month, half a year, a year and five years of a mont
 
 @dataclass(frozen=True, eq=False)
 class Skill:
-    """`curves` have a value per lead time; the next three arrays have one per start."""
+    """`curves` have a value per lead time, and the next four arrays have one per start."""
 
     curves: dict[str, Array]
     valid_times: Array
     censored: Flags
     diverged: Flags
-    uninformed: Flags  # per lead time: no better than knowing the mean of the scored part
+    replaced: Flags
+    squared_errors: Array  # [starts, leads], normalised; NaN where nothing was measured
+    unskilled: dict[str, Flags]  # of each variable, per lead time
 
     def summary(self, exponent: float | None) -> dict[str, Any]:
         """The entries of metrics.json. `exponent` converts to Lyapunov times."""
         times, rmse, censored = self.valid_times, self.curves["rmse"], int(self.censored.sum())
         q25, median, q75 = np.quantile(times, [0.25, 0.5, 0.75])
         valid = {"median": median, "mean": times.mean(), "q25": q25, "q75": q75, "max": times.max()}
-        poor = self.curves["acc"] < USEFUL_ACC
         in_lyapunov_times = None
         if exponent and exponent > 0:
             in_lyapunov_times = {key: value * exponent for key, value in valid.items()}
@@ -38,50 +40,69 @@ class Skill:
             "valid_time": valid
             | {"censored": censored, "median_censored": 2 * censored >= len(times)},
             "valid_lyapunov_times": in_lyapunov_times,
-            "acc_time": self._first(poor),
-            # On a trend, any forecast on the right side of the training mean has a high ACC.
-            "skill_time": self._first(poor | self.uninformed),
+            "acc_time": self._first(self.curves["acc"] < USEFUL_ACC),
+            "skill_time": self._first(np.any(list(self.unskilled.values()), axis=0)),
             "rmse": {str(lead): rmse[lead - 1] for lead in _LEADS if lead <= len(rmse)},
             "mean_error": self.curves["normalised_error"].mean(),
             "diverged": int(self.diverged.sum()),
         }
+
+    def skill_times(self) -> dict[str, Any]:
+        """When each variable's skill ends."""
+        return {name: self._first(flags) for name, flags in self.unskilled.items()}
 
     def _first(self, reached: Flags) -> dict[str, Any]:
         step, never = scores.first_step(reached)
         return {"time": self.curves["time"][step - 1], "censored": bool(never)}
 
 
-def forecast_starts(model: Forecaster, task: Task) -> Array:
-    """Closed-loop forecasts from every start: [starts, horizon, dim]."""
-    forecast = np.asarray(model.forecast(task.histories(model.context), task.horizon), dtype=float)
-    expected = (len(task.starts), task.horizon, task.clean.dim)
-    if forecast.shape != expected:
+def forecast_starts(model: Forecaster, task: Task) -> Forecasts:
+    """Closed-loop forecasts from every start."""
+    context_of(model, task.train_steps)
+    histories = task.histories(task.guard.context(model))
+    if not model.batched or type(model).__module__.startswith("chaosbench."):
+        return task.guard.forecast(model, histories, task.horizon)
+    # The first start's future is in the most of the other histories, and they are yet to be seen.
+    alone = forecast_apart(model, histories[np.zeros(len(histories), int)], task.horizon)[0].copy()
+    together = forecast_apart(model, histories, task.horizon)
+    if not np.array_equal(alone, together[0], equal_nan=True):
         raise ChaosbenchError(
-            f"the model's forecast has the shape {forecast.shape}.\n"
-            f"It must be [starts, steps, dim], here {expected}."
+            "the model's forecast from one history changes with the others in its batch, which "
+            "hold that one's future.\nLeave `batched = True` out of its class."
         )
-    return forecast
+    return task.guard.mend(model, histories, together)
 
 
-def score(forecast: Array, task: Task) -> Skill:
+def score(forecasts: Forecasts, task: Task) -> Skill:
+    """A forecast is valid no longer than it is sound."""
     truth: scores.Batch = task.truth
-    weights, dt, scored = task.weights, task.clean.dt, task.scored
+    forecast, weights, dt, scored = forecasts.values, task.weights, task.clean.dt, task.scored
     if not scored.all():  # a filled value adds nothing to any sum, and is not counted
         truth, forecast = (np.where(scored[..., None], v, task.climate) for v in (truth, forecast))
-    share = np.where(scored.any(axis=0), scored.mean(axis=0), np.nan)
-    errors = scores.normalised_error(truth, forecast, weights)
-    steps, censored = scores.first_step(errors >= task.threshold)
-    mse = scores.mean_squared_error(truth, forecast) / share
+    counts = np.where(scored.any(axis=0), scored.sum(axis=0), np.nan)
     leads = np.arange(1.0, task.horizon + 1)
-    acc = scores.anomaly_correlation(truth, forecast, task.climate, weights)
+    squares = scores.squared_error(truth, forecast, weights)
+    errors, sums = np.sqrt(squares), scores.Sums.of(truth, forecast, task.climate)
+    lost = (errors >= task.threshold) | (leads > forecasts.sound[:, None])
+    steps, censored = scores.first_step(lost)
+    mse = sums.error / counts[:, None]
     curves = {
         "step": leads,
         "time": leads * dt,
-        "rmse": np.sqrt(mse),
-        "acc": np.where(share > 0, acc, np.nan),
-        "normalised_error": errors.mean(axis=0) / share,
-        "mse": mse,
+        "rmse": np.sqrt(mse.sum(axis=1)),
+        "acc": np.where(counts > 0, sums.anomaly_correlation(weights), np.nan),
+        "normalised_error": errors.sum(axis=0) / counts,
+        "mse": mse.sum(axis=1),
     }
-    with np.errstate(over="ignore"):
-        uninformed = np.square(errors).mean(axis=0) / share >= task.scored_variance
-    return Skill(curves, steps * dt, censored, np.asarray(np.isinf(errors).any(axis=1)), uninformed)
+    # On a trend, any forecast on the right side of the training mean has a high ACC.
+    unskilled = (sums.anomaly_correlation() < USEFUL_ACC) | (mse >= task.scored_variance)
+    unskilled &= mse > 0  # a constant that is forecast as one has not been lost
+    return Skill(
+        curves,
+        steps * dt,
+        censored,
+        forecasts.diverged,
+        forecasts.replaced,
+        np.where(scored, squares, np.nan),
+        dict(zip(task.clean.names, unskilled.T, strict=True)),
+    )

@@ -9,6 +9,7 @@ import numpy as np
 from annotated_types import Interval
 
 from chaosbench.errors import ChaosbenchError, require_memory
+from chaosbench.models.guard import Guard
 from chaosbench.series import Scaler, Series, windows
 from chaosbench.typedefs import Array, Count, Flags, Indices, NonNegative, Positive, Share
 
@@ -35,6 +36,10 @@ class Task:
         return self.observed.head(self.train_steps)
 
     @cached_property
+    def guard(self) -> Guard:
+        return Guard.fit(self.observed.values[: self.train_steps])
+
+    @cached_property
     def climate(self) -> Array:
         return np.asarray(self.clean.values[: self.train_steps].mean(axis=0))
 
@@ -49,9 +54,9 @@ class Task:
         return np.full(self.clean.dim, 1 / np.sqrt(squares.sum()))
 
     @cached_property
-    def scored_variance(self) -> float:
-        """The mean squared normalised error of the scored part's own mean."""
-        return float(self.clean.values[self.train_steps :].var(axis=0) @ self.weights**2)
+    def scored_variance(self) -> Array:
+        """The mean squared error of the scored part's own mean: [dim]."""
+        return Scaler.fit(self.clean.values[self.train_steps :]).spread ** 2
 
     @cached_property
     def data_sha256(self) -> str:
@@ -65,7 +70,9 @@ class Task:
         return ~np.asarray(windows(self.clean.filled, self.horizon)[self.starts].any(axis=2))
 
     def histories(self, length: int) -> Array:
-        """What was observed just before each start: [starts, length, dim]."""
+        """What was observed just before each start: [starts, length, dim], or as long a stretch
+        as the first start has."""
+        length = min(length, self.train_steps)
         return windows(self.observed.values, length)[self.starts - length]
 
     @cached_property

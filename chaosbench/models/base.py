@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.progress import track
+from chaosbench.progress import reporting, track
 from chaosbench.series import Series
 from chaosbench.typedefs import Array, Arrays
 
@@ -37,6 +38,12 @@ class Forecaster(ABC):
 
     else:  # so that a model may assign it, as well as compute it
         context = 100
+
+    # Whether `forecast` may be given many starts at once. A later history holds an earlier one's
+    # future, so each row of the result must then depend on that row of the histories alone.
+    batched = False
+    # Whether the guard may replace a forecast from a level at which the model is seen to fail.
+    yields_to_fallback = False
 
     def check(self, train: Series) -> None:  # noqa: B027
         """Raise ChaosbenchError, before any work, if this model cannot be fitted to `train`."""
@@ -84,6 +91,36 @@ def recorded_fit(model: Forecaster, train: Series) -> FitRecord:
     """A user's `fit` may return anything, such as the model itself."""
     record: object = model.fit(train)
     return record if isinstance(record, FitRecord) else FitRecord()
+
+
+def forecast_apart(model: Forecaster, histories: Array, steps: int) -> Array:
+    """The forecasts [starts, steps, dim] from copies of `histories` [starts, time, dim].
+
+    A model that is not `batched` gets them one at a time. If they are in the order of time, nothing
+    that it has been given so far is later than the start that it is forecasting.
+    """
+    histories, forecasts = histories[:, -context_of(model, histories.shape[1]) :], []
+    for batch in [histories] if model.batched else track(list(histories[:, None]), "starts"):
+        with nullcontext() if model.batched else reporting(None):
+            forecast = np.asarray(model.forecast(batch.copy(), steps), dtype=float)
+        if forecast.shape != (expected := (len(batch), steps, batch.shape[2])):
+            raise ChaosbenchError(
+                f"the model's forecast has the shape {forecast.shape}.\n"
+                f"It must be [starts, steps, dim], here {expected}."
+            )
+        forecasts.append(forecast if model.batched else forecast.copy())  # it may reuse its array
+    return forecasts[0] if model.batched else np.concatenate(forecasts)
+
+
+def context_of(model: Forecaster, available: int) -> int:
+    """The model's context, which it may have changed at any time, if there is that much past."""
+    context = model.context
+    if not isinstance(context, int | np.integer) or not 0 < context <= available:
+        raise ChaosbenchError(
+            f"the model's context is {context}, and {available} past samples are there to read.\n"
+            f"Give it a longer series, or a context from 1 to {available}."
+        )
+    return int(context)
 
 
 def rollout(step: Step, window: Array, steps: int) -> Array:

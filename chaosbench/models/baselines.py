@@ -13,7 +13,7 @@ from chaosbench.typedefs import Array
 class Persistence(Forecaster):
     """The last value, for ever."""
 
-    context = 1
+    context, batched = 1, True
 
     def fit(self, train: Series) -> None:
         pass
@@ -25,7 +25,7 @@ class Persistence(Forecaster):
 class Climatology(Forecaster):
     """The training mean, for ever."""
 
-    context = 1
+    context, batched = 1, True
 
     def fit(self, train: Series) -> None:
         self.mean = train.values.mean(axis=0)
@@ -39,6 +39,8 @@ class PhysicsAlone(Stepper):
     """The imperfect equations, uncorrected."""
 
     physics: Physics
+
+    batched = True
 
     @property
     def context(self) -> int:

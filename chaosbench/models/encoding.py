@@ -61,7 +61,7 @@ class Encoding:
         if self.label == "auto":
             sizes = _label_sizes(past[:, -1], predicted, following)
             self.label = min(sizes, key=sizes.__getitem__)
-        examples = Examples(self, past, predicted, following)
+        examples = Examples(self, past, predicted, wanted)
         self.input_scaler = Scaler.over(
             self._features(past[block], examples.predicted_at(block)) for block in blocks
         )
@@ -118,7 +118,11 @@ class Examples:
     encoding: Encoding
     past: Array
     predicted: Array | None
-    following: Array
+    series: Array  # [time, dim], which the labels lead to
+
+    @property
+    def following(self) -> Array:
+        return self.series[self.encoding.memory :]
 
     def __len__(self) -> int:
         return len(self.past)

@@ -48,6 +48,8 @@ class Learner(Stepper):
     averaged: bool = False
     embedding: Literal["validation", "paper"] = "validation"
 
+    batched = yields_to_fallback = True
+
     def __post_init__(self) -> None:
         self.encoding = self._new_encoding()
         self.reasons: Config = {}  # for what was chosen; they go into metrics.json
@@ -166,11 +168,14 @@ class Learner(Stepper):
         self.reasons["tried"] = [asdict(option) | {"loss": loss} for option, loss in losses.items()]
         return min(losses, key=losses.__getitem__)
 
+    def earlier(self, history: Array) -> Array:
+        """The `earlier_inputs` that come before the latest: [starts, time, features]."""
+        past = windows(history[:, -self.memory - self.earlier_inputs :], self.memory)
+        inputs = self.encoding.encode(past.reshape(-1, *past.shape[2:])).inputs
+        return inputs.reshape(*past.shape[:2], -1)[:, :-1]
+
     def begin(self, history: Array) -> Step:
-        encoding, past = self.encoding, windows(history, self.memory)
-        past = past[:, past.shape[1] - 1 - self.earlier_inputs :]
-        inputs = encoding.encode(past.reshape(-1, *past.shape[2:])).inputs
-        predict = self.predictor(inputs.reshape(*past.shape[:2], -1)[:, :-1])
+        encoding, predict = self.encoding, self.predictor(self.earlier(history))
 
         def step(window: Array) -> Array:
             encoded = encoding.encode(window)

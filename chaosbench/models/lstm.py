@@ -9,6 +9,7 @@ from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import FitRecord
 from chaosbench.models.encoding import Encoded, Examples
 from chaosbench.models.learner import Learner, Predictor, part, prefixed
+from chaosbench.models.steadying import UNTETHERED, Output, Steadying, tethered
 from chaosbench.series import Series
 from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
@@ -46,6 +47,7 @@ class LSTM(Learner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.tether = UNTETHERED
         if self.recipe == "tuned" and self.burn_in >= self.sequence:
             raise ChaosbenchError(
                 f"model.burn_in={self.burn_in} leaves nothing of model.sequence={self.sequence} "
@@ -68,16 +70,22 @@ class LSTM(Learner):
         )
 
     def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
-        recipe = self._learn_as_published if self.recipe == "paper" else self._learn_remainder
-        return recipe(*examples.arrays(), rng)
+        if self.recipe == "paper":
+            return self._learn_as_published(*examples.arrays(), rng)
+        return self._learn_remainder(examples, rng)
 
-    def predictor(self, earlier: Array) -> Predictor:
+    def featuriser(self, earlier: Array) -> Predictor:
+        """Warm up on the inputs `earlier`, and return the map to what the output reads."""
         follow = self.network.sliding if self.recipe == "paper" else self.network.carrying
         hidden = follow(earlier @ self.projection)
+        return lambda now: _output_features(now.inputs, hidden(now.inputs @ self.projection))
+
+    def predictor(self, earlier: Array) -> Predictor:
+        featurise = self.featuriser(earlier)
 
         def predict(encoded: Encoded) -> Array:
-            inputs = encoded.inputs
-            return _output_features(inputs, hidden(inputs @ self.projection)) @ self.readout
+            features = featurise(encoded)
+            return tethered(features, features @ self.readout, self.tether)
 
         return predict
 
@@ -106,18 +114,23 @@ class LSTM(Learner):
         self.readout[width - direct : -1] = head
         return record
 
-    def _learn_remainder(self, inputs: Array, labels: Array, rng: np.random.Generator) -> FitRecord:
+    def _learn_remainder(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
+        inputs, labels = examples.arrays()
         remainder = labels - inputs @ LeastSquares.of(inputs, labels).solve(self.linear_ridge)
         self.projection = self.input_scale * _principal_axes(inputs, self.whitening).copy("C")
         projected = inputs @ self.projection
         scaled = remainder / (remainder.std() or 1.0)
         record = self._train(projected, scaled, rng, direct=0, scored=self.sequence - self.burn_in)
+
+        def install(output: Output) -> None:
+            self.readout, self.tether = output.weights, output.tether
+
         with torch_settings():
-            features = _output_features(inputs, self.network.states(projected))
-        settled = self.earlier_inputs
-        self.readout = LeastSquares.of(features[settled:], labels[settled:]).solve(
-            self.output_ridge
-        )
+            rows = _output_features(inputs, self.network.states(projected))[self.earlier_inputs :]
+            problem, ridge = LeastSquares.of(rows, labels[self.earlier_inputs :]), self.output_ridge
+            record.facts |= Steadying(
+                self, self.featuriser, install, examples.series, problem, ridge, lambda: [rows]
+            ).solve()
         return record
 
     def _train(

@@ -22,6 +22,8 @@ class Parrot(Forecaster):
     dimensions: list[Count]
     horizon: int
 
+    batched = yields_to_fallback = True
+
     @property
     def context(self) -> int:
         return self.dimension or 1

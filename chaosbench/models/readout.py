@@ -10,9 +10,10 @@ import numpy as np
 from chaosbench.components import build
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import FitRecord
-from chaosbench.models.encoding import Examples
+from chaosbench.models.encoding import Encoded, Examples
 from chaosbench.models.learner import Learner, Predictor
 from chaosbench.models.search import Search
+from chaosbench.models.steadying import UNTETHERED, Output, Steadying, tethered
 from chaosbench.models.validation import Validation, fitted_length
 from chaosbench.progress import reporting
 from chaosbench.series import Series
@@ -28,7 +29,8 @@ _WIDE = 1800  # features
 @dataclass(kw_only=True)
 class Readout(Learner):
     """Settings that are None and have a ladder in `search`, and the trainer's ridge if that is
-    None, are chosen by closed-loop error on the end of the training part."""
+    None, are chosen by closed-loop error on the end of the training part. The fit is then made
+    steady (steadying.py)."""
 
     trainer: Ridge
     search: dict[str, Any] = field(default_factory=lambda: {"ladders": {}})
@@ -38,6 +40,7 @@ class Readout(Learner):
         settings = self.search | {"_target_": "chaosbench.models.search.Search", "name": "search"}
         self.searcher: Search = build("model.search", settings, Search)
         self.ridge, self.error_floor = self.trainer.ridge, Validation.floor
+        self.tether = UNTETHERED
 
     @abstractmethod
     def width(self, dim: int) -> int:
@@ -134,19 +137,30 @@ class Readout(Learner):
         losses = validation.losses(self, copies=len(ridges))
         # Of ridges that are as good as each other, the largest is the safest.
         best = max(np.flatnonzero(losses <= 1.01 * losses.min()), key=ridges.__getitem__)
-        self.weights = self.weights[best][None]
         return float(losses[best]), ridges[best]
 
     @threads_for_qr()
     def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
-        problem = LeastSquares(self.features(examples, rng, 1), self.ridge or 0.0)
-        self.weights = problem.solve(self.ridge or 0.0)[None]
-        loss = problem.error(self.weights[0])
-        return FitRecord([{"epoch": 1, "loss": loss}], {"features": problem.width})
+        ridge = self.ridge or 0.0
+        problem = LeastSquares(self.features(examples, rng, 1), ridge)
+
+        def rows() -> Iterator[Array]:
+            return (features for features, _ in self.features(examples, rng, 1))
+
+        def install(output: Output) -> None:
+            self.weights, self.tether = output.weights[None], output.tether
+
+        steadying = Steadying(self, self.featuriser, install, examples.series, problem, ridge, rows)
+        facts = {"features": problem.width} | steadying.solve()
+        return FitRecord([{"epoch": 1, "loss": problem.error(self.weights[0])}], facts)
 
     def predictor(self, earlier: Array) -> Predictor:
-        featurise, weights = self.featuriser(earlier), self.weights
+        featurise, weights, tether = self.featuriser(earlier), self.weights, self.tether
         copies, width, dim = weights.shape
-        return lambda encoded: (featurise(encoded).reshape(copies, -1, width) @ weights).reshape(
-            -1, dim
-        )
+
+        def predict(encoded: Encoded) -> Array:
+            features = featurise(encoded)
+            outputs = features.reshape(copies, -1, width) @ weights
+            return tethered(features, outputs.reshape(-1, dim), tether)
+
+        return predict

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chaosbench.models.base import Forecaster
+from chaosbench.models.base import Forecaster, context_of, forecast_apart
 from chaosbench.models.baselines import Climatology
 from chaosbench.progress import reporting
 from chaosbench.series import Scaler, Series, windows
@@ -38,7 +38,8 @@ class Validation:
 
         The model is given all the histories `copies` times over, to try that many variants at once.
         """
-        values, context = self.train.values, model.context
+        values = self.train.values
+        context = context_of(model, fitted_length(len(values)))
         held = len(values) - fitted_length(len(values))
         steps = max(1, min(self.horizon, held // 2))
         count = int(np.clip(self.effort / (steps * np.sqrt(self.train.dim)), 8, 200))
@@ -46,7 +47,8 @@ class Validation:
         starts = np.unique(np.linspace(first, first + held - steps, count).astype(int))
         histories = np.tile(windows(values, context)[starts - context], (copies, 1, 1))
         with reporting(None), np.errstate(all="ignore"):
-            forecast = model.forecast(histories, steps).reshape(copies, len(starts), steps, -1)
+            forecast = forecast_apart(model, histories, steps)
+            forecast = forecast.reshape(copies, len(starts), steps, -1)
             spread = Scaler.fit(values).spread
             truth, weights = (
                 windows(values, steps)[starts],

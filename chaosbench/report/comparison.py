@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.report.table import Table, interval, number
+from chaosbench.report.table import Table, interval, number, share
 from chaosbench.runs import directory, files
 from chaosbench.runs.run import Run, load
 from chaosbench.typedefs import Array, Config
@@ -50,6 +50,17 @@ class Entry:
     @cached_property
     def censored(self) -> bool:
         return bool(np.array(self.starts)[..., 1].mean() >= 0.5)
+
+    @property
+    def diverged(self) -> float:
+        """The share of all its forecasts."""
+        counts = [run.metrics["diverged"] for run in self.runs]
+        return float(np.mean(counts) / self.metrics["protocol"]["starts"])
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Least for the best. A model that diverges comes after all that do not."""
+        return self.diverged > 0, -self.median
 
     @cached_property
     def confidence(self) -> Array:
@@ -101,6 +112,7 @@ class Comparison:
                 "low": entry.confidence[0],
                 "high": entry.confidence[1],
                 "lyapunov_times": _lyapunov_times(entry),
+                "diverged": entry.diverged,
                 **{key: entry.metrics["protocol"][key] for key in _PROTOCOL},
             }
             for index, group in enumerate(self.groups, start=1)
@@ -138,7 +150,7 @@ def compare(paths: Iterable[Path]) -> Comparison:
         groups[protocol].append(entry)
     for same in systems.values():
         _mark_differences(same)
-    return Comparison([sorted(g, key=lambda e: -e.median) for g in groups.values()], problems)
+    return Comparison([sorted(g, key=lambda e: e.rank) for g in groups.values()], problems)
 
 
 def _read(path: Path) -> tuple[Run, str, Config, Array]:
@@ -200,6 +212,7 @@ def _table(group: list[Entry]) -> Table:
             number(entry.median, entry.censored),
             "–" if entry.censored else interval(*entry.confidence),
             number(_lyapunov_times(entry), entry.censored),
+            share(entry.diverged),
         ]
         for entry in group
     ]
@@ -209,4 +222,4 @@ def _table(group: list[Entry]) -> Table:
         "steps, threshold {threshold:g}, data {data_sha256:.6}"
     ).format(system=metrics["system"], **metrics["protocol"])
     columns = ["model", *varied, "seeds", "valid time", "95% interval", "Lyapunov times"]
-    return Table(title, columns, rows, labels=1 + len(varied))
+    return Table(title, [*columns, "diverged"], rows, labels=1 + len(varied))

@@ -5,11 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from chaosbench.report import style
+from chaosbench.report.off_scale import limit_values
 from chaosbench.report.skill_figures import lead_label
 from chaosbench.report.table import number
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Array
 
+_MOST_ERROR = 30  # thresholds
 _MOST_LINES = 4  # more variables than this are drawn as a field
 
 
@@ -30,10 +32,13 @@ def draw_typical(canvas: Figure | SubFigure, run: Run) -> None:
     else:
         _draw_fields(canvas, panels, time, truth, forecast, run)
     threshold = protocol["threshold"]
-    last.plot(time, np.minimum(error, 10 * threshold), color=style.colour(model))
+    last.plot(time, np.minimum(error, 1e6 * threshold), color=style.colour(model))
     last.axhline(threshold, **style.GUIDE)
     last.set(xlabel=lead_label(run.metrics), ylabel="normalised\nerror")
-    last.set(xlim=(0, time[-1]), ylim=(0, 3 * threshold))
+    last.set_xlim(0, time[-1])
+    limit_values(
+        last, 0, min(1.05 * max(np.nanmax(error, initial=0), threshold), _MOST_ERROR * threshold)
+    )
     outcome = "valid to the end"
     if (error >= threshold).any():
         lost = time[np.argmax(error >= threshold)]
@@ -49,12 +54,12 @@ def _draw_lines(panels: list[Axes], time: Array, truth: Array, forecast: Array, 
     colour = style.colour(run.metrics["model"])
     for column, (axes, name) in enumerate(zip(panels, run.metrics["data"]["names"], strict=True)):
         low, high = truth[:, column].min(), truth[:, column].max()
-        reach = (high - low) or 1.0
-        shown = np.clip(forecast[:, column], low - 10 * reach, high + 10 * reach)
+        reach = 3 * ((high - low) or 1.0)
+        shown = np.clip(forecast[:, column], low - 1e3 * reach, high + 1e3 * reach)
         axes.plot(time, truth[:, column], color=style.TRUTH, lw=1, marker=marker, label="truth")
         axes.plot(time, shown, color=colour, lw=1.1, marker=marker, label="forecast")
         bottom, top = axes.get_ylim()
-        axes.set_ylim(max(bottom, low - reach / 2), min(top, high + reach / 2))
+        limit_values(axes, max(bottom, low - reach), min(top, high + reach))
         axes.set_ylabel(style.plain(name))
     panels[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
 
@@ -77,7 +82,7 @@ def _draw_fields(
     fields = {"truth": truth, "forecast": forecast, "error": forecast - truth}
     for axes, (name, field) in zip(panels, fields.items(), strict=True):
         image = axes.imshow(
-            np.clip(field, -limit, limit).T,
+            np.clip(field, -2 * limit, 2 * limit).T,
             cmap=style.FIELD,
             vmin=-limit,
             vmax=limit,
@@ -87,4 +92,7 @@ def _draw_fields(
             interpolation="bilinear" if grid else "nearest",
         )
         axes.set(title=name, ylabel="x" if grid else "variable", facecolor="#BBBBBB")
-    canvas.colorbar(image, ax=panels, label=quantity, aspect=35, pad=0.015)
+    beyond = (
+        "both" if any((np.abs(field) > limit).any() for field in fields.values()) else "neither"
+    )
+    canvas.colorbar(image, ax=panels, label=quantity, aspect=35, pad=0.015, extend=beyond)

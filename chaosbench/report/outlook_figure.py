@@ -1,6 +1,7 @@
 """A forecast past the end of the data, with its band."""
 
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 
@@ -21,24 +22,32 @@ def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
     shown = np.arange(history.dim)
     if history.dim > _MOST_PANELS:
         shown = np.linspace(0, history.dim, 2 * _MOST_PANELS + 1).astype(int)[1::2]
-    with style.figure(path, 10, 1.8 + 1.6 * len(shown), f"Forecast by {model}") as canvas:
+    title = "\n".join([f"Forecast by {model}", *(fill(doubt, 130) for doubt in outlook.doubts)])
+    height = 1.6 + 0.2 * len(title.splitlines()) + 1.6 * len(shown)
+    with style.figure(path, 10, height, title) as canvas:
         panels = canvas.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
         for axes, column in zip(panels, shown, strict=True):
-            reach = 3 * (np.ptp(history.values[:, column]) or 1)
-            limits = past[:, column].min() - reach, past[:, column].max() + reach
-            values, width = outlook.values[:, column], outlook.half_widths[:, column]
-            band = np.clip([values - width, values + width], *limits)
             axes.plot(before, past[:, column], color=style.TRUTH, linewidth=1, label="data")
             marker = "." if steps <= 30 else ""
             axes.plot(
-                after, np.clip(values, *limits), color=colour, marker=marker, label="forecast"
+                after, outlook.values[:, column], color=colour, marker=marker, label="forecast"
             )
-            axes.fill_between(
-                after, *band, color=colour, alpha=0.2, lw=0, label=f"{COVERAGE:.0%} band"
-            )
-            if outlook.skilful_steps < steps:
-                end = "the test ends" if outlook.skill_outlasts_test else "skill ends"
-                axes.axvline(after[outlook.skilful_steps], color="#CC3311", ls="--", label=end)
+            if np.isfinite(outlook.low[:, column]).any():
+                band = outlook.low[:, column], outlook.high[:, column]
+                label = f"{COVERAGE:.0%} band"
+                axes.fill_between(after, *band, color=colour, alpha=0.2, lw=0, label=label)
+            if (skilful := outlook.skilful_steps[column]) < steps:
+                end, dashes = (
+                    ("the test ends", ":")
+                    if outlook.outlasts_test[column]
+                    else ("skill ends", "--")
+                )
+                axes.axvline(after[skilful], color="#CC3311", ls=dashes, label=end)
             axes.set_ylabel(style.plain(history.names[column]))
         style.time_axis(axes, history)
-        style.legend_below(canvas, axes)
+        keys = {
+            label: key
+            for axes in panels
+            for key, label in zip(*axes.get_legend_handles_labels(), strict=True)
+        }
+        canvas.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=len(keys))

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.report import summary
+from chaosbench.report import summary, trust
 from chaosbench.report.comparison import Comparison
 from chaosbench.report.run_figures import draw_run
 from chaosbench.report.sweep_figures import draw_comparison
@@ -42,7 +42,7 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
     _write(
         folder,
         title=run.title,
-        lines=[*summary.heading(run), *summary.findings(run), *summary.verdict(run)],
+        lines=[*summary.heading(run), *summary.findings(run), *trust.of_run(run)],
         tables=[summary.against_baselines(run), *details],
         figures=draw_run(run, folder / "figures", formats),
         folded=[_run_table([run])],

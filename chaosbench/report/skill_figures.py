@@ -9,6 +9,7 @@ from matplotlib.ticker import LogLocator
 
 from chaosbench.evaluation.skill import USEFUL_ACC
 from chaosbench.report import style
+from chaosbench.report.off_scale import limit_values
 from chaosbench.runs import files
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Array, Config
@@ -54,18 +55,17 @@ def draw_curves(
         for rank, (curve, line) in enumerate(
             zip(shown.values(), style.lines(list(shown)), strict=True)
         ):
-            # A curve that diverges leaves by the top of the panel.
             axes.plot(time, np.minimum(curve, 100 * ceiling), zorder=50 - rank, **line)
         if key == "acc":
             axes.axhline(USEFUL_ACC, **style.GUIDE)
-            axes.set_ylim(-0.3, 1.05)
+            axes.set_ylim(min(0, *(np.nanmin(c, initial=0) for c in shown.values())) - 0.05, 1.05)
         elif key == "rmse":
-            axes.set_ylim(0, ceiling)
+            limit_values(axes, 0, ceiling)
         else:
             axes.axhline(protocol["threshold"], **style.GUIDE)
             lowest = min(protocol["threshold"], *(np.nanmin(curve) for curve in shown.values()))
             axes.set_yscale("log")
-            axes.set_ylim(max(lowest / 1.5, 1e-16), 1.5 * max(ceiling, protocol["threshold"]))
+            limit_values(axes, max(lowest / 1.5, 1e-17), 1.5 * max(ceiling, protocol["threshold"]))
             axes.yaxis.set_major_formatter("{x:g}")
             if axes.get_ylim()[1] < 50 * axes.get_ylim()[0]:  # too few powers of ten to read by
                 axes.yaxis.set_minor_locator(LogLocator(subs=(2, 5)))

@@ -1,25 +1,20 @@
-"""One run in a few lines: its task, its scores beside the baselines', and whether it beat them."""
+"""One run in a few lines: its task, what its fit found, and its scores beside the baselines'."""
 
-import math
 from pathlib import Path
 
-import numpy as np
-
 from chaosbench.clock import singular
-from chaosbench.report.table import Table, amount, interval, median, number
-from chaosbench.runs.outlook import Outlook
+from chaosbench.report.table import Table, amount, interval, listed, median, number
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Config
 
 _TRUSTED_ERROR = 0.1
 _SOON = 10  # steps
-_CLEAR = 1.03  # a smaller ratio is a tie
 
 
 def what_was_read(source: Config | None) -> list[str]:
     if not source:
         return []
-    names = ", ".join(source["columns"][:8]) + ", …" * (len(source["columns"]) > 8)
+    names = listed(source["columns"])
     file = (
         f" from {Path(source['path']).name} (SHA-256 {source['sha256'][:12]})"
         if source["path"]
@@ -61,22 +56,6 @@ def aicg_table(run: Run, title: str = "The best restart of each size") -> Table:
     return Table(title, columns, rows, labels=0)
 
 
-def outlook_notes(outlook: Outlook) -> list[str]:
-    steps, lines = outlook.skilful_steps, []
-    lasting = f"step {steps} ({amount(steps * outlook.history.dt, outlook.history.unit)})"
-    if not outlook.skill_outlasts_test:
-        lines.append(f"Skill ends after {lasting}, on the held-out forecasts.")
-    else:
-        lines.append(f"Skill lasted to {lasting}, which is as far as the run was tested.")
-        if len(outlook.values) > steps:
-            lines.append(
-                "Later steps have no band. For one, run again with a longer evaluator.horizon."
-            )
-    if (lost := np.isnan(outlook.values).any(axis=1)).any():
-        lines.append(f"The forecast diverged at step {lost.argmax() + 1}, and is empty from there.")
-    return lines
-
-
 def heading(run: Run) -> list[str]:
     metrics, protocol = run.metrics, run.metrics["protocol"]
     trainer = "" if metrics["trainer"] == "none" else f"trainer {metrics['trainer']}, "
@@ -93,6 +72,18 @@ def findings(run: Run) -> list[str]:
     """What the fit chose and found."""
     facts, lines = run.metrics["fit"], []
     embedding = facts.get("embedding", {})
+    if winner := facts.get("winner"):
+        lines.append(f"auto chose {winner}.")
+    if detrended := facts.get("detrended"):
+        window, logged = amount(detrended["window"], "samples"), listed(detrended["logged"])
+        lines.append(
+            f"The level of {listed(detrended['variables'])} drifts, so the model learns departures "
+            f"from the last {window}{f', in the logarithm of {logged}' * bool(logged)}."
+        )
+    if not facts.get("steady", True):
+        lines.append("The model is not steady in free runs, and nothing that was tried made it so.")
+    elif cure := facts.get("steadied_by"):
+        lines.append(f"The model was not steady in free runs until it was given {cure}.")
     if proposed := facts.get("proposed"):
         delay = f"delay {proposed['delay']}" if proposed["delay"] else "no minimum in range"
         plateau = proposed["dimension"]
@@ -106,8 +97,8 @@ def findings(run: Run) -> list[str]:
         lines.append("The physics was left out: it forecasts worse than none, and adds little.")
     if chosen := facts.get("chosen"):
         settings = chosen | {key: facts[key] for key in ("ridge", "model_error") if key in facts}
-        listed = ", ".join(f"{key} {value}" for key, value in settings.items())
-        lines.append(f"Settings chosen on validation data (docs/methods.md): {listed}.")
+        values = ", ".join(f"{key} {value}" for key, value in settings.items())
+        lines.append(f"Settings chosen on validation data (docs/methods.md): {values}.")
     if exponent := facts.get("lyapunov_exponent"):
         lines.append(
             f"The network's largest Lyapunov exponent is {number(exponent['value'])} per "
@@ -141,6 +132,8 @@ def against_baselines(run: Run) -> Table:
     columns["ACC < 0.6"] = [
         number(s["acc_time"]["time"], s["acc_time"]["censored"]) for s in scored
     ]
+    if any(scores["diverged"] for scores in scored):
+        columns["diverged"] = [str(scores["diverged"]) for scores in scored]
     unit = run.metrics["data"]["unit"]
     title = f"Median valid time, and the lead at which the ACC falls, in {unit}"
     if run.metrics["valid_lyapunov_times"]:
@@ -154,49 +147,5 @@ def against_baselines(run: Run) -> Table:
     return Table(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 
-def verdict(run: Run) -> list[str]:
-    metrics, lines = run.metrics, []
-    own, starts = metrics["valid_time"], metrics["protocol"]["starts"]
-    if metrics["baselines"]:
-        lines.append(_against_the_best(run))
-    if own["censored"]:
-        advice = " Raise evaluator.horizon." if own["median_censored"] else ""
-        lines.append(f"{own['censored']} of {starts} forecasts stayed valid to the end.{advice}")
-    if metrics["diverged"]:
-        lines.append(f"{metrics['diverged']} of {starts} forecasts diverged, and count as lost.")
-    if (climate := metrics["climate"]) and not is_noisy(run):
-        parts = [f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded"]
-        if climate["bounded"]:
-            distances = (f"{number(climate[key])} in {key}" for key in ("distribution", "spectrum"))
-            parts.append(f"distance from the data {' and '.join(distances)} (0 is none)")
-        if climate["lyapunov_exponent"] and metrics["valid_lyapunov_times"]:
-            pair = (
-                number(source["lyapunov_exponent"]) for source in (climate, metrics["protocol"])
-            )
-            parts.append(f"exponent {' against '.join(pair)}")
-        lines.append("; ".join(parts) + ".")
-    if not metrics["reloads"]:
-        lines.append(
-            "The model keeps more than arrays, so it cannot be loaded later. Give its class "
-            "`state` and `restore` (docs/your-own-model.md)."
-        )
-    return lines
-
-
 def _scored(run: Run) -> list[tuple[str, Config]]:
-    return [(run.metrics["model"], run.metrics), *run.metrics["baselines"].items()]
-
-
-def _against_the_best(run: Run) -> str:
-    noisy = is_noisy(run)
-
-    def merit(scores: Config) -> float:
-        return 1 / (scores["mean_error"] or math.inf) if noisy else scores["valid_time"]["median"]
-
-    name, best = max(run.metrics["baselines"].items(), key=lambda item: merit(item[1]))
-    shown = (number(s["mean_error"]) if noisy else median(s) for s in (run.metrics, best))
-    both = f"{'mean error' if noisy else 'valid time'} {' against '.join(shown)}"
-    if merit(run.metrics) > _CLEAR * merit(best):
-        return f"It beats every baseline: {both} for {name}."
-    outcome = "does not beat" if merit(best) > _CLEAR * merit(run.metrics) else "is level with"
-    return f"It {outcome} the baseline {name}: {both}."
+    return [(run.model_name, run.metrics), *run.metrics["baselines"].items()]

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from chaosbench.report import style
 from chaosbench.report.comparison import Comparison, Entry
 from chaosbench.report.skill_figures import curve_panels, draw_curves, own_curves
-from chaosbench.report.table import number
+from chaosbench.report.table import number, share
 
 _MOST_FIGURES = 6  # of each kind
 _MOST_LINES = 8
@@ -88,7 +88,7 @@ def _name_ticks(axis: Any, values: Sequence[Any], key: str) -> None:
 def _draw_against(axes: Axes, entries: Sequence[Entry], key: str) -> None:
     """A line for each choice of the other settings; of many, the best."""
     values, lines = _values(entries, key), defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: -entry.median):
+    for entry in sorted(entries, key=lambda entry: entry.rank):
         if key in entry.varied:
             others = (f"{k.rpartition('.')[2]}={v}" for k, v in entry.varied.items() if k != key)
             lines[" ".join([entry.model, *others])].append((values.index(entry.varied[key]), entry))
@@ -102,6 +102,11 @@ def _draw_against(axes: Axes, entries: Sequence[Entry], key: str) -> None:
         for place, entry in zip(places, points, strict=True):
             if entry.censored:  # the test ended first
                 axes.annotate("≥", (place, entry.median), (-11, 2), textcoords="offset points")
+            if entry.diverged:
+                note = f"{share(entry.diverged)} diverged"
+                axes.annotate(
+                    note, (place, entry.median), (5, 2), textcoords="offset points", size=7
+                )
     _name_ticks(axes.xaxis, values, key)
     unit = style.plain(entries[0].metrics["data"]["unit"])
     axes.set(ylabel=f"median valid time ({unit})\nwith 95% interval", xmargin=0.04, ylim=(0, None))
@@ -120,6 +125,7 @@ def _draw_heat_map(axes: Axes, entries: Sequence[Entry]) -> None:
     image = axes.imshow(grid, origin="lower", aspect="auto", cmap="viridis")
     for (row, column), found in cells.items() if grid.size <= 100 else ():
         text = number(grid[row, column], any(entry.censored for entry in found))
+        text += "\ndiverges" * any(entry.diverged for entry in found)
         shade = (
             "black"
             if grid[row, column] > np.nanmin(grid) + 0.6 * (np.nanmax(grid) - np.nanmin(grid))

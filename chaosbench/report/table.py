@@ -59,6 +59,15 @@ def number(value: float | None, at_least: bool = False) -> str:
     return f"≥ {text}" if at_least else text
 
 
+def share(value: float) -> str:
+    """As a percentage, in which only none at all is 0%."""
+    return f"{number(100 * value)}%"
+
+
+def listed(names: list[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + ", …" * (len(names) > most)
+
+
 def amount(count: float, unit: str) -> str:
     return f"{number(count)} {singular(unit) if count == 1 else unit}"
 

@@ -4,13 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from chaosbench.evaluation import scores
-from chaosbench.evaluation.bands import half_widths
+from chaosbench.evaluation.bands import COVERAGE, half_widths
 from chaosbench.evaluation.skill import Skill
 from chaosbench.evaluation.task import Task
 from chaosbench.models.base import FitRecord, Forecaster
+from chaosbench.models.guard import Forecasts
+from chaosbench.models.learner import prefixed
 from chaosbench.runs import files
-from chaosbench.typedefs import Array, Arrays
+from chaosbench.typedefs import Arrays
+
+GUARD = "guard."
 
 _SHOWN_HISTORY = 400
 _CANDIDATE_COLUMNS = (
@@ -37,23 +40,26 @@ def save_skill(directory: Path, skill: Skill, task: Task) -> None:
         files.write_table(directory / name, list(columns), rows)
 
 
-def forecast_samples(forecast: Array, skill: Skill, task: Task, context: int) -> Arrays:
+def forecast_samples(forecasts: Forecasts, skill: Skill, task: Task, model: Forecaster) -> Arrays:
     """The forecast with the median valid time, until well after it is lost; the width of the
-    bands; and the end of the series, for `chaosbench forecast` to continue."""
+    bands, and what held-out data they speak for; the guard; and the end of the series, for
+    `chaosbench forecast` to continue."""
     index = np.argsort(skill.valid_times, kind="stable")[len(task.starts) // 2]
     valid = round(skill.valid_times[index] / task.clean.dt)
     steps = min(task.horizon, max(int(1.6 * valid), valid + 24))
     start = task.starts[index]
-    truth, predicted = task.clean.values[start : start + steps], forecast[index, :steps]
-    error = scores.normalised_error(truth[None], predicted[None], task.weights)[0]
+    truth, predicted = task.clean.values[start : start + steps], forecasts.values[index, :steps]
+    observed, length = task.observed.values, task.guard.context(model)
     return {
         "typical.start": np.array(start),
         "typical.truth": truth,
         "typical.forecast": predicted.copy(),
-        "typical.error": np.where(task.scored[index, :steps], error, np.nan),
-        "half_widths": half_widths(forecast, task),
-        "history": task.observed.values[-max(context, _SHOWN_HISTORY) :],
-    }
+        "typical.error": np.sqrt(skill.squared_errors[index, :steps]),
+        "half_widths": half_widths(forecasts.values, task),
+        "history": observed[-max(length, _SHOWN_HISTORY) :],
+        "extent": np.array([observed.min(axis=0), observed.max(axis=0)]),
+        "moved": task.guard.moved(task.histories(length))[0].mean(axis=0) > 1 - COVERAGE,
+    } | prefixed(GUARD, task.guard.state())
 
 
 def baseline_samples(name: str, skill: Skill) -> Arrays:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,20 +12,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import safetensors.numpy
 
-from chaosbench.assembly import build_model, build_physics, build_system
+from chaosbench.assembly import build_model, build_physics, build_system, winning_config
 from chaosbench.clock import Clock
 from chaosbench.components import checked, foreign_code, importable
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import Forecaster
+from chaosbench.models.guard import Forecasts, Guard
+from chaosbench.models.learner import part, prefixed
+from chaosbench.physics import Physics, physics_probe
 from chaosbench.runs import files
 from chaosbench.runs.history import matched
+from chaosbench.runs.metrics import read_metrics
+from chaosbench.runs.results import GUARD
 from chaosbench.series import Series
 from chaosbench.typedefs import Array, Arrays, Config, Count
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_KEYS = {"model", "seed", "protocol", "valid_time", "fit", "data", "files", "reloads"}
+_OTHER_PHYSICS = 1e-9  # of the largest value: rounding on another machine stays far below it
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +44,16 @@ class Run:
     code_folders: list[str] | None = field(default=None, repr=False)  # None: import no user code
 
     @property
+    def model_name(self) -> str:
+        """With the model that `auto` chose."""
+        winner = self.metrics["fit"].get("winner")
+        return f"{self.metrics['model']} ({winner.split()[0]})" if winner else self.metrics["model"]
+
+    @property
     def title(self) -> str:
         """The model, and the system or the user's file."""
         path = (self.metrics["data"]["source"] or {}).get("path")
-        return f"{self.metrics['model']} on {Path(path).name if path else self.metrics['system']}"
+        return f"{self.model_name} on {Path(path).name if path else self.metrics['system']}"
 
     @cached_property
     def config(self) -> Config:
@@ -61,13 +72,29 @@ class Run:
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
-        """aicg.csv, for a run that has one: a row per network."""
+        """A row per network of aicg.csv or, for a run of `auto` without one, per model tried."""
+        if files.CANDIDATES not in self.metrics["files"]:
+            import pandas as pd
+
+            return pd.DataFrame(self.metrics["fit"].get("ranking", []))
         return self.table(files.CANDIDATES)
 
     @cached_property
     def samples(self) -> Arrays:
-        """What the figures show: a typical forecast, and the baselines' scores."""
-        return dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
+        """A typical forecast, the baselines' scores, the bands and the guard."""
+        samples = dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
+        if "extent" not in samples:  # saved without a guard, which its few samples must then give
+            seen = np.vstack(
+                [samples[key] for key in ("physics_sample", "typical.truth", "history")]
+            )
+            guard = Guard.of_range(seen)
+            samples |= prefixed(GUARD, guard.state())
+            samples |= {"extent": guard.extent, "moved": guard.drift.drifts}
+        return samples
+
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard.restored(part(self.samples, GUARD))
 
     @cached_property
     def tail(self) -> Series:
@@ -82,9 +109,7 @@ class Run:
         return self.fitted or self._read(files.CONFIG, lambda _: self._restore())
 
     def _restore(self) -> Forecaster:
-        config: Config = self.config | {"device": "cpu"}
-        if winner := self.metrics["fit"].get("winner"):
-            config |= config["others"][winner]
+        config = winning_config(self.config | {"device": "cpu"}, self.metrics["fit"])
         hybrid, own_physics = config["model"]["hybrid"], config["system"]["physics"]
         needed = foreign_code(config, ["model", "trainer"])
         from_system = hybrid and self.physics is None and not own_physics
@@ -102,15 +127,28 @@ class Run:
                 system = build_system(config) if from_system else None
                 sample, dt = self.samples["physics_sample"], self.metrics["protocol"]["dt"]
                 physics = build_physics(config, system, sample, dt, self.physics)
-            model = build_model(config, physics, horizon=1)
+                self._check_physics(physics)
+            model = build_model(config, physics, 1, self.guard.drift)
         self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
         return model
 
-    def verify(self) -> None:
-        """Raise ChaosbenchError if a file is missing, or differs from the one that was written."""
-        for name in self.metrics["files"]:
-            if self._read(Path(name).name, files.checksum) != self.metrics["files"][name]:
-                raise _damaged(self.path, name, ValueError("it has changed"))
+    def _check_physics(self, physics: Physics | None) -> None:
+        if (saved := self.samples.get("physics_steps")) is None:
+            return
+        steps = physics_probe(physics, self.samples["physics_sample"]).get(
+            "physics_steps", saved[:0]
+        )
+        close = _OTHER_PHYSICS * np.nan_to_num(np.abs(saved), posinf=0).max()
+        if steps.shape != saved.shape or not np.allclose(steps, saved, 0, close, equal_nan=True):
+            raise ChaosbenchError(
+                "these are not the equations that the run was fitted with, and its model corrects "
+                "only those.\nGive the same ones, with the same parameters, or run it again."
+            )
+
+    def verify(self, names: Iterable[str] | None = None) -> None:
+        """Raise ChaosbenchError if a file, or one of these, is missing or has changed."""
+        for name in self.metrics["files"] if names is None else names:
+            self._read(Path(name).name, lambda path: None)
 
     def columns(self, name: str) -> Arrays:
         return dict(self._read(name, files.read_columns))
@@ -125,13 +163,18 @@ class Run:
 
         [time, dim] gives [steps, dim], and [starts, time, dim] gives [starts, steps, dim].
         A Series or a pandas object is matched to the run by its names and times.
-        A forecast that diverges is NaN from there on.
+        The forecast begins after the last row, even if the last rows are missing. One that diverges
+        goes on as a simple autoregression, and is counted by `guarded_forecasts`.
         """
         checked("steps", steps, Count)
+        skipped = 0
         if isinstance(history, Series) or hasattr(history, "iloc"):
             from chaosbench.systems.reading.reader import as_series  # pandas is slow to import
 
-            history = matched(as_series(history), self.tail).values
+            series = as_series(history)
+            if not (isinstance(history, Series) and len(history) == len(series)):
+                skipped = (series.source or {}).get("missing_at_end", 0)
+            history = matched(series, self.tail).values
         values, dim = np.asarray(history, dtype=float), len(self.metrics["data"]["names"])
         if values.ndim == 1 and dim == 1:
             values = values[:, None]
@@ -140,27 +183,43 @@ class Run:
                 f"the history has the shape {values.shape}.\n"
                 f"This run needs [time, {dim}] or [starts, time, {dim}]."
             )
+        batch = values.reshape(-1, *values.shape[-2:])
+        complete = np.flatnonzero(~np.isnan(batch).any(axis=(0, 2)))
+        if len(complete):
+            skipped, batch = (
+                skipped + batch.shape[1] - 1 - complete[-1],
+                batch[:, : complete[-1] + 1],
+            )
+        forecast = self.guarded_forecasts(batch, int(skipped) + steps).values[:, skipped:]
+        return np.array(forecast if values.ndim == 3 else forecast[0], order="C")
+
+    def guarded_forecasts(self, histories: Array, steps: int) -> Forecasts:
+        """From `histories` [starts, time, dim], with which of them diverged."""
+        checked("steps", steps, Count)
         if self.fitted is None and not self.metrics["reloads"]:
             raise ChaosbenchError(
                 "this model keeps more than arrays, so it was not saved whole.\n"
                 "Give its class `state` and `restore` (docs/your-own-model.md), and run it again."
             )
-        needed = self.model.context
-        if values.shape[-2] < needed:
+        needed, (starts, length, dim) = self.model.context, histories.shape
+        if length < needed:
             raise ChaosbenchError(
-                f"the history has {values.shape[-2]} samples.\nThis model needs at least {needed}."
+                f"the history has {length} samples.\nThis model needs at least {needed}."
             )
-        batch = values.reshape(-1, *values.shape[-2:])[:, -needed:]
-        if not np.isfinite(batch).all():
+        histories = histories[:, -self.guard.context(self.model) :]
+        usable = np.isfinite(histories[:, ::-1]).all(axis=(0, 2)).cumprod().sum()
+        if usable < needed:
             raise ChaosbenchError(
                 f"the last {needed} samples of the history are not all finite.\nFill the gaps."
             )
-        require_memory(16 * len(batch) * steps * dim, "this forecast", "Ask for fewer steps.")
-        forecast = np.array(self.model.forecast(batch, steps), order="C")
-        return forecast if values.ndim == 3 else forecast[0]
+        require_memory(32 * starts * steps * dim, "this forecast", "Ask for fewer steps.")
+        return self.guard.forecast(self.model, histories[:, -usable:], steps)
 
     def _read(self, name: str, reader: Any) -> Any:
         try:
+            checksum = self.metrics["files"].get(name)
+            if checksum is not None and files.checksum(self.path / name) != checksum:
+                raise ValueError("it has changed")
             return reader(self.path / name)
         except ChaosbenchError:
             raise
@@ -175,7 +234,8 @@ def load(
     trust_code: bool = False,
     config_dir: str | os.PathLike[str] | None = None,
 ) -> Run:
-    """Open a run directory. Nothing in it is executed or unpickled.
+    """Open a run directory. Its config and weights must be as they were written, and nothing in it
+    is executed or unpickled.
 
     A run with a user's equations needs them again as `physics`. With `trust_code`, the modules that
     the run names are imported: from `config_dir`, this folder, or where they were when it ran.
@@ -190,19 +250,15 @@ def load(
             else f"{directory} is not a run directory.\nGive the one that holds {files.METRICS}."
         )
     try:
-        metrics = json.loads((directory / files.METRICS).read_bytes())
-        newer = metrics["format"] > files.FORMAT
-        if not newer and (lacking := _KEYS - metrics.keys()):
-            raise ValueError(f"it lacks {min(lacking)}")
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        metrics = read_metrics(directory)
+    except KeyError as error:
+        raise _damaged(directory, files.METRICS, ValueError(f"it lacks {error}")) from error
+    except (OSError, ValueError, TypeError, RecursionError) as error:
         raise _damaged(directory, files.METRICS, error) from error
-    if newer:
-        raise ChaosbenchError(
-            f"the run in {directory} has format {metrics['format']}, and this release reads up to "
-            f"{files.FORMAT}.\nUpgrade chaosbench."
-        )
     folders = [str(Path(folder).absolute()) for folder in (config_dir, ".") if folder]
-    return Run(directory, metrics, physics=physics, code_folders=folders if trust_code else None)
+    run = Run(directory, metrics, physics=physics, code_folders=folders if trust_code else None)
+    run.verify([files.CONFIG, files.MODEL])
+    return run
 
 
 def _damaged(directory: Path, name: str, error: Exception) -> ChaosbenchError:

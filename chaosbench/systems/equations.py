@@ -2,7 +2,8 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.physics import Physics
 from chaosbench.series import windows
-from chaosbench.systems.batching import HELP, batched
+from chaosbench.systems.batching import HELP, Batched, batched
 from chaosbench.systems.integrators import enough_substeps, runge_kutta4_array
 from chaosbench.typedefs import Array
 
@@ -44,8 +45,7 @@ def adapt(source: Any, sample: Array, dt: float) -> Physics:
         step = batched(source, states)
         return UserPhysics(1, lambda history: step(history[:, -1]))
     rate = batched(lambda y: np.asarray(source(0.0, y.T)).T, states)
-    later = batched(lambda y: np.asarray(source(1.37 * dt, y.T)).T, states)
-    if not np.array_equal(rate(states), later(states)):
+    if _reads_time(source, rate, states, dt):
         raise ChaosbenchError(
             "the right-hand side depends on t, which a forecast from a history does not know.\n"
             "Add the forcing to the data as variables, with equations of their own."
@@ -56,6 +56,24 @@ def adapt(source: Any, sample: Array, dt: float) -> Physics:
 
     substeps = enough_substeps(advance, states, 1e-6)
     return UserPhysics(1, lambda history: advance(history[:, -1], substeps))
+
+
+def _reads_time(source: Any, rate: Batched, states: Array, dt: float) -> bool:
+    """A forcing may be a pulse, a square wave or a table, so one other time would not show it."""
+    rng, expected = np.random.default_rng(0), rate(states[:1])
+    steps = np.concatenate([np.arange(1, 1000), np.geomspace(1000, 1e7, 1000)])
+
+    def at(time: float, y: Array) -> Array:
+        return np.asarray(source(time, y.T)).T
+
+    for time in (dt * (steps - rng.random(len(steps)))).tolist():
+        later = replace(rate, function=partial(at, time))
+        try:
+            if not np.array_equal(later(states[:1]), expected):
+                return True
+        except LookupError:  # past the end of its table
+            return True
+    return False
 
 
 def _required_arguments(function: Callable[..., Any]) -> int:

@@ -1,8 +1,9 @@
 """Closed-form least squares with a ridge penalty."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -71,6 +72,14 @@ class LeastSquares:
     def of(cls, features: Array, labels: Array) -> Self:
         blocks = range(0, len(features), BLOCK)
         return cls((features[at : at + BLOCK], labels[at : at + BLOCK]) for at in blocks)
+
+    def joined(self, others: Sequence[Self], share: float) -> Self:
+        """This problem and `others`, each of which weighs that `share` of it."""
+        joint = copy(self)
+        for other in others:
+            below = np.asfortranarray(np.sqrt(share * self.rows / other.rows) * other.factor)
+            joint.factor = _factorise(joint.factor.copy("F"), below)
+        return joint
 
     def solve(self, ridge: float) -> Array:
         """W: [features, outputs]."""

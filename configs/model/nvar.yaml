@@ -30,6 +30,7 @@ search:
     - {degree: 2, dimension: 3, stages: 3}
     - {degree: 4, reach: all, dimension: 2}
     - {degree: 3, reach: all, dimension: 6}
+    - {degree: 4, reach: all, dimension: 8, delay: 2, jitter: 1.0e-3}
     - {degree: 1, dimension: 16}
     - {degree: 12, dimension: 32}
   trials: 50

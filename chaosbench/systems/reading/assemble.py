@@ -57,6 +57,7 @@ def assemble(
         "step": f"{sampling.dt:g} {singular(sampling.unit) if sampling.dt == 1 else sampling.unit}",
         "first": sampling.label(origin),
         "last": sampling.label(origin + len(values) - 1),
+        "missing_at_end": int(sampling.positions[-1]) + 1 - origin - len(values),
         "sha256": sha256,
         "notes": table.notes,
     }

@@ -1,0 +1,198 @@
+"""Keeps forecasts possible. Every forecast that is scored or handed back passes through here."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from chaosbench.models.base import Forecaster, forecast_apart
+from chaosbench.models.drift import Drift
+from chaosbench.models.fallback import Fallback
+from chaosbench.series import Scaler, windows
+from chaosbench.typedefs import Array, Arrays, Flags, Indices
+
+_SPANS = (4, 16, 64)  # samples whose median is a level
+_LEVELS_SEEN = 400  # of each span, in the training part
+_MOVED = 0.5  # of the range of those levels: how far beyond it a level has moved
+_LEAST_MOVE = 0.25  # of the variable's spread
+_TRIAL = 32  # steps at the end of a history, on which a model is tried against the fallback
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """`values` is [starts, steps, dim]. From the step `sound` [starts] on, counted from 0, they are
+    the fallback's, because the model's diverged. So are all those of a start that was `replaced`,
+    because its history lay at a level where the model fails."""
+
+    values: Array
+    sound: Indices
+    replaced: Flags
+
+    @classmethod
+    def unguarded(cls, values: Array) -> Self:
+        return cls(values, np.full(len(values), values.shape[1]), np.zeros(len(values), bool))
+
+    @property
+    def diverged(self) -> Flags:
+        return self.sound < self.values.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Guard:
+    """What the training part says is possible.
+
+    `extent` [2, dim] is its least and greatest value. `levels` [spans, 2, dim] is where the median
+    of each of the `_SPANS` of its departures can lie.
+    """
+
+    extent: Array
+    levels: Array
+    drift: Drift
+    fallback: Fallback
+
+    @classmethod
+    def fit(cls, values: Array) -> Self:
+        drift = Drift.fit(values)
+        departures = drift.departures(values)
+        extent = np.array([values.min(axis=0), values.max(axis=0)])
+        return cls(extent, _usual_levels(departures), drift, Fallback.fit(departures))
+
+    @classmethod
+    def of_range(cls, values: Array) -> Self:
+        """From too few of the `values` to know their levels or their drift."""
+        extent, dim = np.array([values.min(axis=0), values.max(axis=0)]), values.shape[1]
+        return cls(extent, np.zeros((0, 2, dim)), Drift.none(dim), Fallback.fit(values))
+
+    def context(self, model: Forecaster) -> int:
+        """How many past samples `forecast` can use. The model's own context is enough."""
+        return _TRIAL + max(model.context, _SPANS[-1] + self.drift.window)
+
+    def forecast(self, model: Forecaster, history: Array, steps: int) -> Forecasts:
+        """The model's forecasts from `history` [starts, time, dim], mended where they need it."""
+        history = history[:, -self.context(model) :]
+        return self.mend(model, history, forecast_apart(model, history, steps))
+
+    def mend(self, model: Forecaster, history: Array, values: Array) -> Forecasts:
+        """A forecast that diverges is the fallback's from where it last left the range of the data.
+        None is negative for a variable that never was."""
+        steps = values.shape[1]
+        moved, level = self.moved(history)
+        replaced = np.asarray(moved.any(axis=1)) & model.yields_to_fallback
+        if replaced.any():
+            replaced[replaced] = self._fails(model, history[replaced], level[replaced])
+        sound = np.where(replaced, steps, self.sound_steps(values, history))
+        low, high = self.limits(history)
+        if (mended := replaced | (sound < steps)).any():
+            kept = np.arange(steps)[:, None] < (sound * ~replaced)[mended, None, None]
+            other = self._fall_back(history[mended], steps, level[mended])
+            other = np.clip(other, *self._bounds(history[mended], steps, margin=1.0))
+            values = np.array(values)
+            values[mended] = np.where(kept, values[mended], other)
+        if (floored := (low >= 0) & (high > 0)).any():
+            values = np.maximum(values, np.where(floored, 0, -np.inf))
+        return Forecasts(values, sound, replaced)
+
+    def limits(self, history: Array) -> tuple[Array, Array]:
+        """The least and greatest value of the training part and a history: [starts, 1, dim]."""
+        low, high = history.min(axis=1, keepdims=True), history.max(axis=1, keepdims=True)
+        return np.minimum(low, self.extent[0]), np.maximum(high, self.extent[1])
+
+    def sound_steps(self, values: Array, history: Array, margin: float = 1.0) -> Indices:
+        """How many steps of each forecast come before it diverges: [starts].
+
+        It diverges if it leaves the `limits`, widened on each side by `margin` times their range,
+        and by twice the trend. It did so from the last step at which it was within them.
+        """
+        steps = values.shape[1]
+        low, high = self._bounds(history, 1, margin)
+        calm = (values.min(axis=1) >= low[:, 0]) & (values.max(axis=1) <= high[:, 0])
+        sound = np.full(len(values), steps)
+        for start in np.flatnonzero(~calm.all(axis=1)):
+            wide, narrow = (self._bounds(history[start, None], steps, m) for m in (margin, 0.0))
+            left = ~((values[start] >= wide[0][0]) & (values[start] <= wide[1][0]))
+            if left.any():
+                end = left.any(axis=1).argmax()
+                inside = (values[start] >= narrow[0][0]) & (values[start] <= narrow[1][0])
+                within = np.flatnonzero(inside[:end, left[end]].all(axis=1))
+                sound[start] = within[-1] + 1 if len(within) else 0
+        return sound
+
+    def moved(self, history: Array) -> tuple[Flags, Array]:
+        """Which variables of each history lie at a level that the training part never had, and the
+        level of each one's departures: both [starts, dim]."""
+        level = np.tile(self.fallback.mean, (len(history), 1))
+        furthest = np.ones_like(level)
+        departures = self.drift.departures(_at_least(history, self.drift.window + 1))
+        for span, (low, high) in zip(_SPANS, self.levels, strict=False):
+            if span <= departures.shape[1]:
+                median = np.median(departures[:, -span:], axis=1)
+                distance = np.abs(2 * median - low - high) / np.where(
+                    high > low, high - low, np.inf
+                )
+                level = np.where(distance > furthest, median, level)
+                furthest = np.maximum(distance, furthest)
+        return furthest > 1, level
+
+    def state(self) -> Arrays:
+        parts = {"drift.": self.drift, "fallback.": self.fallback}
+        nested = {
+            p + key: np.asarray(v) for p, part in parts.items() for key, v in vars(part).items()
+        }
+        return {"extent": self.extent, "levels": self.levels} | nested
+
+    @classmethod
+    def restored(cls, state: Arrays) -> Self:
+        def part(kind: Any, prefix: str) -> Any:
+            arrays = (state[prefix + field.name] for field in fields(kind))
+            return kind(*(array if array.ndim else array.item() for array in arrays))
+
+        drift, fallback = part(Drift, "drift."), part(Fallback, "fallback.")
+        return cls(state["extent"], state["levels"], drift, fallback)
+
+    def _bounds(self, history: Array, steps: int, margin: float) -> tuple[Array, Array]:
+        """Both [starts, 1 or steps, dim]."""
+        low, high = self.limits(history)
+        room = high - low
+        room = margin * np.where(room > 0, room, room.max(axis=2, keepdims=True))
+        if not self.drift.slope.any():
+            return low - room, high + room
+        last, leads = history[:, -1:], np.arange(1, steps + 1)[:, None]
+        trend = self.drift.lower(self.drift.lift(last) + 2 * self.drift.slope * leads) - last
+        return low - room + np.minimum(trend, 0), high + room + np.maximum(trend, 0)
+
+    def _fall_back(self, history: Array, steps: int, level: Array) -> Array:
+        history = _at_least(history, len(self.fallback.weights) + self.drift.window)
+        departures = self.fallback.forecast(self.drift.departures(history), steps, level)
+        # A jump in a drifting variable is a new level, and not a new trend.
+        if self.drift.window:
+            departures = departures - self.drift.drifts * (level - self.fallback.mean)[:, None]
+        return self.drift.levels(history, departures)
+
+    def _fails(self, model: Forecaster, history: Array, level: Array) -> Flags:
+        """Whether the fallback forecasts the end of each history better than the model does."""
+        steps = min(_TRIAL, history.shape[1] - model.context)
+        if steps < 1:
+            return np.ones(len(history), bool)
+        past, truth = history[:, :-steps], history[:, -steps:]
+        rivals = forecast_apart(model, past, steps), self._fall_back(past, steps, level)
+        room = np.ptp(self.extent, axis=0)
+        with np.errstate(all="ignore"):
+            own, other = (np.square((rival - truth) / room)[..., room > 0] for rival in rivals)
+            return ~(own.sum(axis=(1, 2)) < other.sum(axis=(1, 2)) / 2)
+
+
+def _usual_levels(values: Array) -> Array:
+    """[spans, 2, dim]. The last samples are left out, in case the level has only just moved."""
+    values, rng, found = values[: len(values) - len(values) // 16], np.random.default_rng(0), []
+    least = _LEAST_MOVE * Scaler.fit(values).spread
+    for span in (span for span in _SPANS if 10 * span <= len(values)):
+        stretches = windows(values, span)
+        medians = np.median(stretches[rng.integers(len(stretches), size=_LEVELS_SEEN)], axis=1)
+        room = np.maximum(_MOVED * np.ptp(medians, axis=0), least)
+        found.append([medians.min(axis=0) - room, medians.max(axis=0) + room])
+    return np.array(found).reshape(-1, 2, values.shape[1])
+
+
+def _at_least(history: Array, length: int) -> Array:
+    """`history` with its first sample repeated to make up that `length`."""
+    return np.pad(history, [(0, 0), (max(0, length - history.shape[1]), 0), (0, 0)], mode="edge")

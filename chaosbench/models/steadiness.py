@@ -1,0 +1,70 @@
+"""Whether a fitted model blows up when it runs free, or hangs on a history's last digits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chaosbench.models.base import Forecaster, context_of, forecast_apart
+from chaosbench.models.drift import wanders
+from chaosbench.progress import reporting
+from chaosbench.series import Scaler, windows
+from chaosbench.typedefs import Array
+
+_STEPS = 500
+_FEWEST_RUNS, _RUNS = 8, 200
+_ROUNDING, _LARGEST_NUDGE = 1e-3, 0.1  # of the spread
+_MAGNIFIED = 100  # times the nudge, in one step
+_STRAY = 0.15  # of the range
+_TOLERATED = 0.05  # of the runs, that may stray or hang on digits
+
+
+@dataclass(frozen=True)
+class Faults:
+    """The share of a model's free runs that `diverge` and that are `fragile`, and of their
+    variables that `stray`."""
+
+    diverge: float
+    stray: float
+    fragile: float
+
+    @property
+    def steady(self) -> bool:
+        return not self.diverge and max(self.stray, self.fragile) <= _TOLERATED
+
+    @property
+    def total(self) -> float:
+        return self.diverge + self.stray + self.fragile
+
+
+def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Faults:
+    """From runs of 500 steps that start all over the training `values` [time, dim].
+
+    Each history is nudged by white noise: half of them by 0.1% of the spread, as rounding does, and
+    half by the model's own error in one step, as a fresh noisy record does. A run is fragile if its
+    first step magnifies the nudge a hundredfold. It strays if it goes 15% of the range beyond the
+    range, and diverges at 100%. A record whose halves differ in range allows that much more, and a
+    variable that wanders has no range to keep.
+    """
+    context, (length, dim) = context_of(model, len(values) - 1), values.shape
+    count = max(_FEWEST_RUNS, int(effort * _RUNS / np.sqrt(dim)))
+    starts = np.linspace(context, length - 1, count).astype(int)
+    past = windows(values, context)[starts - context]
+    low, high, spread = values.min(axis=0), values.max(axis=0), Scaler.fit(values).spread
+    varies = spread > 0
+
+    def size(errors: Array) -> Array:
+        return np.sqrt(np.square(errors / spread)[:, varies].mean(axis=1))
+
+    with reporting(None), np.errstate(all="ignore"):
+        first = forecast_apart(model, past, 1)[:, 0]
+        error = np.nan_to_num(np.median(size(first - values[starts])))
+        nudges = np.resize([_ROUNDING, np.clip(error, _ROUNDING, _LARGEST_NUDGE)], count)
+        noise = nudges[:, None, None] * spread * np.random.default_rng(0).normal(size=past.shape)
+        runs = forecast_apart(model, np.clip(past + noise, low, high), _STEPS)
+        fragile = ~(size(runs[:, 0] - first) <= _MAGNIFIED * nudges)
+        beyond = np.maximum(runs.max(axis=1) - high, low - runs.min(axis=1)) / (high - low)
+        halves = [np.ptp(half, axis=0) for half in np.array_split(values, 2)]
+        leeway = np.where(wanders(values), np.inf, (high - low) / np.minimum(*halves) - 1)
+    diverge = ~(beyond < np.maximum(1, leeway))[:, varies].all(axis=1)
+    stray = ~(beyond < _STRAY + leeway)[:, varies]
+    return Faults(float(diverge.mean()), float(stray.mean()), float(fragile.mean()))

@@ -1,0 +1,108 @@
+"""In sentences: whether a model beat the baselines, and how far its forecasts can be trusted."""
+
+import numpy as np
+
+from chaosbench.evaluation.verdict import FEWEST_BLOCKS
+from chaosbench.report.table import amount, listed, number
+from chaosbench.runs.outlook import Outlook
+from chaosbench.runs.run import Run
+from chaosbench.typedefs import Config
+
+_MOST_NAMED = 6  # variables
+
+
+def of_run(run: Run) -> list[str]:
+    metrics, lines = run.metrics, []
+    own, starts = metrics["valid_time"], metrics["protocol"]["starts"]
+    if metrics["verdict"]:
+        lines.append(_verdict(metrics["verdict"]))
+    for reason in dict.fromkeys(metrics["not_compared"].values()):
+        names = [name for name, why in metrics["not_compared"].items() if why == reason]
+        lines.append(f"Not compared with {listed(names)}: {reason}.")
+    if len(metrics["skill_times"]) > 1:
+        lines.append(_skill_of_each(metrics))
+    if own["censored"]:
+        advice = " Raise evaluator.horizon." if own["median_censored"] else ""
+        lines.append(f"{own['censored']} of {starts} forecasts stayed valid to the end.{advice}")
+    if metrics["diverged"]:
+        lines.append(f"{metrics['diverged']} of {starts} forecasts diverged, and count as lost.")
+    if metrics["replaced"]:
+        lines.append(
+            f"{metrics['replaced']} of {starts} starts lay at a level that the training part never "
+            "had, where the model fails. A simple autoregression forecast them in its place."
+        )
+    if metrics["climate"]:
+        lines.append(_free_runs(metrics))
+    if not metrics["reloads"]:
+        lines.append(
+            "The model keeps more than arrays, so it cannot be loaded later. Give its class "
+            "`state` and `restore` (docs/your-own-model.md)."
+        )
+    return lines
+
+
+def of_outlook(outlook: Outlook) -> list[str]:
+    history, lines = outlook.history, list(outlook.doubts)
+    ends = list(zip(outlook.skilful_steps.tolist(), outlook.outlasts_test.tolist(), strict=True))
+
+    def lasting(steps: int, outlasts: bool) -> str:
+        when = f"step {steps} ({amount(steps * history.dt, history.unit)})"
+        if outlasts:
+            return f"lasted to {when}, which is as far as the run was tested"
+        return f"ends after {when}" if steps else "is lacking even at the first step"
+
+    if len(set(ends)) > 1:
+        named = sorted(zip(ends, history.names, strict=True))
+        for end, name in named if len(named) <= _MOST_NAMED else (named[0], named[-1]):
+            lines.append(f"For {name}, skill {lasting(*end)}.")
+    elif ends[0][0] or not lines:
+        lines.append(f"Skill {lasting(*ends[0])}.")
+    if np.isnan(outlook.low[-1]).any() and not outlook.doubts:
+        lines.append(
+            "Later steps have no band. For one, run again with a longer evaluator.horizon."
+        )
+    return lines
+
+
+def _verdict(found: Config) -> str:
+    name, p, count = found["against"], found["p_value"], found["independent_starts"]
+    if found["reason"] == "is a baseline":
+        return f"Verdict: level. The model is the baseline {name}, and no other is as strong."
+    evidence = (
+        f"Its error is {number(found['error_ratio'])} times that of {name} up to step "
+        f"{found['leads']}"
+    )
+    if p is None:
+        return (
+            f"Verdict: level with {name}, on too little evidence. {evidence}, but the starts "
+            f"are worth {count} independent ones, and the test needs {FEWEST_BLOCKS}."
+        )
+    outcome = {
+        "better": f"better than {name}, the strongest baseline that ran",
+        "worse": f"worse than the baseline {name}",
+        "level": f"level with the baseline {name}",
+    }[found["outcome"]] + ", because it diverges" * (found["reason"] == "diverged")
+    chance = "< 0.001" if p < 0.001 else f"= {p:.2g}"
+    return f"Verdict: {outcome}. {evidence} (p {chance}, from {count} independent starts)."
+
+
+def _skill_of_each(metrics: Config) -> str:
+    dt, spans = metrics["protocol"]["dt"], []
+    for name, end in metrics["skill_times"].items():
+        steps = round(end["time"] / dt) - (not end["censored"])
+        spans.append((steps, f"{number(steps * dt, end['censored'])} for {name}"))
+    texts = [text for _, text in sorted(spans, key=lambda span: span[0])]
+    each = ", ".join(texts) if len(texts) <= _MOST_NAMED else f"from {texts[0]} to {texts[-1]}"
+    return f"Skill lasts, in {metrics['data']['unit']}: {each}."
+
+
+def _free_runs(metrics: Config) -> str:
+    climate = metrics["climate"]
+    parts = [f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded"]
+    if climate["bounded"]:
+        distances = (f"{number(climate[key])} in {key}" for key in ("distribution", "spectrum"))
+        parts.append(f"distance from the data {' and '.join(distances)} (0 is none)")
+    if climate["lyapunov_exponent"] and metrics["valid_lyapunov_times"]:
+        pair = (number(source["lyapunov_exponent"]) for source in (climate, metrics["protocol"]))
+        parts.append(f"exponent {' against '.join(pair)}")
+    return "; ".join(parts) + "."
