@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TextIO, TypeVar
 
 from chaosbench.errors import ChaosbenchError
+from chaosbench.stopping import raise_if_stopped
 
 Item = TypeVar("Item")
 Display = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -24,6 +25,7 @@ def track(items: Sequence[Item], label: str) -> Iterator[Item]:
     """Iterate over `items`, showing progress if a display is set."""
     display, deadline = _display.get(), _deadlines.get()[1]
     for item in display(items, label) if display else items:
+        raise_if_stopped()
         if time.monotonic() > deadline:
             raise OutOfTimeError("out of time")
         yield item
@@ -43,9 +45,15 @@ def log_lines(log: TextIO) -> Display:
             yield item
             if (now := time.monotonic()) - last >= _LOG_INTERVAL:
                 left, last = (now - began) / done * (len(items) - done), now
-                print(f"{label} {done}/{len(items)}, {left:.0f} s left", file=log, flush=True)
+                note(f"{label} {done}/{len(items)}, {left:.0f} s left", log)
 
     return display
+
+
+def note(line: str, log: TextIO) -> None:
+    """The work goes on if nobody reads the log any more."""
+    with suppress(OSError):
+        print(line, file=log, flush=True)
 
 
 def time_limit(soft: float, hard: float) -> AbstractContextManager[None]:

@@ -32,8 +32,8 @@ def report(
             )
         paths += found
     comparison = compare(paths)
-    terminal.show_comparison(comparison)
     if not comparison.runs:
+        terminal.show_comparison(comparison)
         raise ChaosbenchError("none of these runs can be reported.\nThe table says why.")
     # Only folders of our own making are written to unasked.
     own = len(dirs) == 1 and paths[0] == dirs[0].resolve()
@@ -49,4 +49,5 @@ def report(
         files.write_atomically(out / "summary.tex", "\n".join(t.latex() for t in tables).encode())
     if markdown:
         files.write_atomically(out / "summary.md", "\n".join(t.markdown() for t in tables).encode())
+    terminal.show_comparison(comparison)  # last, since a closed pipe ends the command
     print(f"Report: {terminal.short(out / page.PAGE)}")

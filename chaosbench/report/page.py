@@ -1,6 +1,7 @@
 """report.html: one file that needs no network, for one run or for many."""
 
 import base64
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,7 @@ from chaosbench.report.sweep_figures import draw_comparison
 from chaosbench.report.table import Table, median, number
 from chaosbench.runs import files
 from chaosbench.runs.run import Run
+from chaosbench.writing import real_folder
 
 PAGE = "report.html"
 _MOST_AICG_TABLES = 30
@@ -30,7 +32,7 @@ def check_folder(folder: Path) -> None:
         if b'<meta name="generator" content="chaosbench">' in page.read(400):
             return
     for name in (PAGE, "figures", "summary.csv", "summary.md", "summary.tex"):
-        if (folder / name).exists():
+        if os.path.lexists(folder / name):
             raise ChaosbenchError(f"{folder / name} is not from a report.\nChoose another folder.")
 
 
@@ -44,7 +46,7 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
         title=run.title,
         lines=[*summary.heading(run), *summary.findings(run), *summary.verdict(run)],
         tables=[summary.against_baselines(run), *details],
-        figures=draw_run(run, folder / "figures", formats),
+        figures=draw_run(run, real_folder(folder / "figures"), formats),
         folded=[_run_table([run])],
     )
 
@@ -72,7 +74,7 @@ def write_comparison(comparison: Comparison, folder: Path, formats: Sequence[str
             "Each table holds the runs of one protocol. Click a heading to sort by it.",
         ],
         tables=comparison.tables() + [problems] * bool(problems.rows),
-        figures=draw_comparison(comparison, folder / "figures", formats),
+        figures=draw_comparison(comparison, real_folder(folder / "figures"), formats),
         folded=folded,
     )
 

@@ -1,5 +1,6 @@
 """The one style of every figure. It never touches pyplot or the caller's backend."""
 
+import io
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from chaosbench.series import Series
+from chaosbench.writing import write_atomically
 
 # Paul Tol's colour-blind-safe schemes. Baselines are also told apart by their dashes.
 _MODELS = {
@@ -97,9 +99,10 @@ def figure(
             canvas.suptitle(plain(title), x=0.01, ha="left")
         yield canvas
         path.parent.mkdir(parents=True, exist_ok=True)
-        canvas.savefig(path)
-        for suffix in formats:
-            canvas.savefig(path.with_suffix(f".{suffix}"))
+        for file in (path, *(path.with_suffix(f".{suffix}") for suffix in formats)):
+            kind, image = file.suffix[1:].lower(), io.BytesIO()
+            canvas.savefig(image, format=kind if kind in ("pdf", "svg") else "png")
+            write_atomically(file, image.getvalue())
 
 
 def time_axis(axes: Axes, series: Series) -> None:

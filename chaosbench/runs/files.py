@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ import safetensors.numpy
 import yaml
 
 from chaosbench.typedefs import Arrays, Config
+from chaosbench.writing import write_atomically as write_atomically
 
 FORMAT = 1
 CONFIG = "config.yaml"
@@ -41,16 +41,6 @@ def read_config(directory: Path) -> Config:
     # Not OmegaConf: it would expand ${oc.env:...} in a run that someone else sent.
     config: Config = yaml.load((directory / CONFIG).read_bytes(), _SAFE_LOADER)
     return config
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """`path` appears whole or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def write_json(path: Path, content: Config) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import safetensors.numpy
 
+from chaosbench import sealed
 from chaosbench.progress import setting
 from chaosbench.typedefs import Array
 
@@ -48,9 +48,8 @@ class Checkpoint:
         """Take up the saved tensors, random state and `errors`; return the epochs done."""
         import torch
 
-        if not (self.path and self.path.exists()):
+        if not (self.path and (saved := sealed.load(self.path))):
             return 0
-        saved = safetensors.numpy.load(self.path.read_bytes())
         for index, tensor in enumerate(self.tensors):
             tensor.detach().copy_(torch.tensor(saved[str(index)]))
         self.rng.bit_generator.state = json.loads(saved["rng"].tobytes())
@@ -64,7 +63,5 @@ class Checkpoint:
         state = json.dumps(self.rng.bit_generator.state).encode()
         arrays = {"errors": errors, "rng": np.frombuffer(state, np.uint8)}
         arrays |= {str(at): tensor.detach().cpu().numpy() for at, tensor in enumerate(self.tensors)}
-        partial = self.path.with_suffix(".partial")
-        partial.write_bytes(safetensors.numpy.save(arrays))
-        partial.replace(self.path)
+        sealed.save(self.path, arrays)
         self.saved_at = time.monotonic()
