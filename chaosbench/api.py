@@ -11,6 +11,8 @@ from chaosbench.experiment import Experiment
 from chaosbench.runs.directory import claim, explained, record_failure
 from chaosbench.runs.run import Run
 from chaosbench.series import Series
+from chaosbench.stopping import supervised
+from chaosbench.threads import repeatable_rounding
 from chaosbench.typedefs import Count
 
 if TYPE_CHECKING:
@@ -42,15 +44,17 @@ def run(
         overrides = (*overrides, f"system.dt={dt}")
     composer = Composer(config_dir)
     composed = composer.compose(overrides)
-    experiment = Experiment(composer.resolve_own(composed), data, physics)
-    composer.add_others(experiment.config, composed)
     command = composer.command(overrides)
     if data is not None or physics is not None:
         command += "  # from Python, with data= or physics="
-    directory, ticket = directory_of(composed, "run"), experiment.ticket(command)
+    with supervised():
+        experiment = Experiment(composer.resolve_own(composed), data, physics)
+        composer.add_others(experiment.config, composed)
+        directory, ticket = directory_of(composed, "run"), experiment.ticket(command)
     claim(directory, experiment.config, ticket)
     try:
-        return experiment.run(directory, ticket)
+        with supervised():
+            return experiment.run(directory, ticket)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"hydra.run.dir={quoted(directory)}")  # which resumes it
         raise
@@ -70,7 +74,8 @@ def simulate(
     config = composer.resolve_own(composer.compose(settings))
     with importable(config["code"]):
         source = build_system(config)
-    return source.series() if steps is None else source.simulate(checked("steps", steps, Count))
+    with repeatable_rounding():
+        return source.series() if steps is None else source.simulate(checked("steps", steps, Count))
 
 
 def analyze(data: Any, dt: float | None = None, **options: Any) -> "Analysis":

@@ -1,11 +1,13 @@
 """Finds and composes configs with Hydra, leaving the caller's own Hydra app as it was."""
 
 import copy
+import math
 import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, cast
 
 from hydra import version
@@ -13,8 +15,9 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -30,6 +33,8 @@ from chaosbench.typedefs import Config
 _PARTS = ("system", "model", "trainer", "evaluator")
 _KEYS = ("seed", "device", "threads", *_PARTS)
 _TABLES = ("hydra", "settings", "published")  # only there to be read by interpolation
+_LAUNCHER = "hydra/launcher"
+_MOST_JOBS = 100_000
 _UNREAD = ("~system", "~evaluator", "~hydra/help", "~hydra/hydra_help")
 
 
@@ -70,12 +75,32 @@ class Composer:
         with hydra_active():
             parsed = self._parse(overrides)
         shared = (o for o in parsed if o.is_hydra_override() or o.key_or_group in (*GROUPS, "seed"))
-        return self.compose([str(override.input_line) for override in shared], sweep=True)
+        lines = [str(override.input_line) for override in shared]
+        with _timeout_left_open():
+            master = self.compose(lines, sweep=True)
+        if master.hydra.launcher._target_.endswith(".BasicLauncher"):  # runs jobs in this process
+            lines = [line for line in lines if not is_for_launcher(line)]
+            return self.compose_sweep([*lines, f"{_LAUNCHER}=local", "hydra.launcher.n_jobs=1"])
+        return master
+
+    def compose_job(self, overrides: Sequence[str], master: DictConfig) -> DictConfig:
+        """One job of the sweep `master`, which leaves out the options that it sweeps over."""
+        composed = self.compose(overrides)
+        wanted, used = (config.hydra.runtime.choices[_LAUNCHER] for config in (composed, master))
+        typed = any(line.startswith(f"{_LAUNCHER}=") for line in master.hydra.overrides.hydra)
+        if wanted != used and not typed:
+            raise ChaosbenchError(
+                f"the job {' '.join(overrides)} asks for the launcher {wanted}, and a sweep has "
+                f"one for all its jobs.\nChoose it, as in {_LAUNCHER}={wanted}."
+            )
+        return composed
 
     def expand(self, overrides: Sequence[str]) -> list[list[str]]:
         """The overrides of each job in a sweep."""
         with hydra_active():
-            return BasicSweeper.split_arguments(self._parse(own_overrides(overrides)), None)[0]
+            parsed = self._parse(own_overrides(overrides))
+            _check_size(list({o.get_key_element(): o for o in parsed}.values()))  # the last counts
+            return BasicSweeper.split_arguments(parsed, None)[0]
 
     def resolve(self, composed: DictConfig) -> Config:
         """The config of a run as plain data, with its baselines and candidates in `others`."""
@@ -145,6 +170,7 @@ class Composer:
                 parsed += parser.parse_overrides([line])
             except HydraException:
                 parsed += parser.parse_overrides([_as_text(line)])
+            _check_size(parsed[-1:])
         return parsed
 
     def _check_choice(self, override: Override, sweep: bool) -> None:
@@ -159,9 +185,9 @@ class Composer:
                 f"{group} cannot be set: chaosbench expands the grid and names its jobs, so "
                 "that it can resume them.\nLeave it out."
             )
-        if group == "hydra/launcher" and not sweep:
+        if group == _LAUNCHER and not sweep:
             raise ChaosbenchError("a launcher only starts sweeps.\nAdd -m.")
-        if group in (*GROUPS, "hydra/launcher") and not override.is_delete():
+        if group in (*GROUPS, _LAUNCHER) and not override.is_delete():
             known = self.loader.get_group_options(group)
             several = override.is_sweep_override()
             for name in override.sweep_string_iterator() if several else [str(override.value())]:
@@ -228,9 +254,47 @@ def own_overrides(overrides: Sequence[str]) -> list[str]:
     return [line for line in overrides if not line.lstrip("+~").startswith(("hydra.", "hydra/"))]
 
 
+def is_for_launcher(override: str) -> bool:
+    return override.lstrip("+~").startswith((_LAUNCHER, "hydra.launcher"))
+
+
 def quoted(text: object) -> str:
     """`text` as the value of an override, whatever signs it holds."""
     return QuotedString(str(text), Quote.single).with_quotes()
+
+
+@contextmanager
+def _timeout_left_open() -> Iterator[None]:
+    """The Slurm launcher's timeout_min is 0 unless it is set, or a user's 60 would pass for the
+    launcher's default."""
+    stored = ConfigStore.instance().repo["hydra"]["launcher"].get("submitit_slurm.yaml")
+    node = stored.node if stored else SimpleNamespace(timeout_min=0)
+    before, node.timeout_min = node.timeout_min, 0
+    try:
+        yield
+    finally:
+        node.timeout_min = before
+
+
+def _check_size(overrides: Sequence[Override]) -> None:
+    """Refuse a grid with no jobs or with too many, without listing them."""
+    swept = [override for override in overrides if override.is_discrete_sweep()]
+    jobs = math.prod(map(_count, swept))
+    if not 1 <= jobs <= _MOST_JOBS:
+        raise ChaosbenchError(
+            f"{' '.join(str(override.input_line) for override in swept)} makes {jobs:.7g} jobs.\n"
+            f"A sweep takes from 1 to {_MOST_JOBS:,}."
+        )
+
+
+def _count(override: Override) -> float:
+    span = override.value()
+    if not isinstance(span, RangeSweep):
+        return float(sum(1 for _ in override.sweep_iterator()))
+    try:
+        return float(max(0, math.ceil(((span.stop or 0) - (span.start or 0)) / span.step)))
+    except (ArithmeticError, ValueError):
+        return math.inf
 
 
 def _as_override(word: str) -> str:

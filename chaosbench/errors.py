@@ -1,8 +1,13 @@
 """The errors that a user can mend, and helpers to word them."""
 
 import difflib
-import os
 from collections.abc import Iterable
+
+from chaosbench.machine import memory_limit
+
+OUT_OF_MEMORY = (
+    "the memory ran out.\nUse a smaller model or a shorter series, or allow more memory."
+)
 
 
 class ChaosbenchError(Exception):
@@ -26,12 +31,15 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
 
 def require_memory(size: float, purpose: str, remedy: str) -> None:
-    """Refuse work whose arrays, of `size` bytes, would take more than half of the memory."""
-    if not hasattr(os, "sysconf"):
-        return
-    limit = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2
+    """Refuse work whose arrays, of `size` bytes, would take more than half of the machine's
+    memory, or more than this process is allowed."""
+    limit, source = memory_limit()
     if size > limit:
         raise ChaosbenchError(
-            f"{purpose} would need about {size / 1e9:,.0f} GB, and the limit is "
-            f"{limit / 1e9:,.0f} GB, half of this machine's memory.\n{remedy}"
+            f"{purpose} would need about {_gigabytes(size)}, and the limit is "
+            f"{_gigabytes(limit)}, {source}.\n{remedy}"
         )
+
+
+def _gigabytes(size: float) -> str:
+    return f"{min(size, 1e300) / 1e9:.3g} GB"

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from chaosbench.progress import track
 
@@ -20,6 +21,18 @@ def blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (loads its BLAS)
 
     return ThreadpoolController().select(user_api="blas")
+
+
+def thread_limit(count: int | None) -> AbstractContextManager[object]:
+    """A limit reaches only the libraries that are loaded, so SciPy's is loaded first."""
+    if count:
+        blas()
+    return threadpool_limits(count)
+
+
+def repeatable_rounding() -> AbstractContextManager[object]:
+    """For simulations: the BLAS rounds by its number of threads, and chaos magnifies that."""
+    return threadpool_limits(1)
 
 
 def allowed_threads() -> int:

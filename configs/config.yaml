@@ -1,11 +1,11 @@
 defaults:
   - _self_
+  - hydra/here # an override in this file would win over an experiment's
   - system: ks
   - trainer: none # before model, which overrides it with its own choice
   - model: hybrid_deep_lstm
   - evaluator: default
   - experiment: null
-  - override hydra/launcher: local
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

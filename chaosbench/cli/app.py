@@ -13,7 +13,7 @@ from chaosbench.cli.forecast import forecast
 from chaosbench.cli.listing import list_options
 from chaosbench.cli.report import report
 from chaosbench.cli.run import run
-from chaosbench.errors import ChaosbenchError
+from chaosbench.errors import OUT_OF_MEMORY, ChaosbenchError
 
 app = typer.Typer(
     add_completion=False,
@@ -56,6 +56,8 @@ def main() -> None:
         app(prog_name="chaosbench")
     except ChaosbenchError as error:
         sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit(f"error: {OUT_OF_MEMORY}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}.\nCheck the path and the free space.")

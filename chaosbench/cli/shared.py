@@ -1,5 +1,7 @@
 """What several commands share: their options, and where they write."""
 
+import os
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -49,8 +51,30 @@ def new_output(name: str) -> Path:
     return Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}_{name}"
 
 
-def check_output(path: Path, force: bool) -> None:
+def check_output(path: Path, force: bool) -> Path:
+    """The file to replace for an output that the user has named. Their own link is followed, but
+    not one in a run or a sweep, which may be someone else's."""
     if path.is_dir():
         raise ChaosbenchError(f"{path} is a directory.\nName a file.")
-    if path.exists() and not force:
+    if path.exists() and (not path.is_file() or _is_printed_to(path)):
+        raise ChaosbenchError(
+            f"{path} is a device, a pipe or this command's own output.\n"
+            "Name a file, or leave --out out."
+        )
+    if os.path.lexists(path) and not force:
         raise ChaosbenchError(f"{path} exists.\nChoose another name, or add --force.")
+    from chaosbench.runs.directory import inside_a_run
+
+    for part in (*reversed(path.parents), path):
+        if part.is_symlink() and inside_a_run(part):
+            if part == path:
+                return path
+            raise ChaosbenchError(f"{part} is a link inside a run.\nChoose another folder.")
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
+
+
+def _is_printed_to(path: Path) -> bool:
+    """As /dev/stdout is, which passes for a file where the output is redirected to one."""
+    with suppress(OSError):
+        return any(os.path.samestat(path.stat(), os.fstat(stream)) for stream in (1, 2))
+    return False

@@ -8,6 +8,7 @@ from pathlib import Path
 from chaosbench.cli import terminal
 from chaosbench.config import quoted
 from chaosbench.errors import ChaosbenchError
+from chaosbench.progress import note
 from chaosbench.report.comparison import compare
 from chaosbench.report.page import PAGE, write_comparison
 from chaosbench.runs.run import Run, load
@@ -24,7 +25,7 @@ def run_sweep(
     with terminal.progress():
         sweep = Sweep(overrides, grids, config_dir)
         if kept := len(sweep.jobs) - len(sweep.pending):
-            print(f"{kept} of {len(sweep.jobs)} jobs are already done.", file=sys.stderr)
+            note(f"{kept} of {len(sweep.jobs)} jobs are already done.", sys.stderr)
         try:
             errors = sweep.run()
         except KeyboardInterrupt as interrupt:
@@ -39,8 +40,10 @@ def run_sweep(
             replace(p, state="failed", reason=reasons[p.name]) if p.name in reasons else p
             for p in comparison.problems
         ]
-        terminal.show_comparison(comparison)
-        write_comparison(comparison, sweep.directory)
+        try:
+            write_comparison(comparison, sweep.directory)  # first: a closed pipe ends the command
+        finally:
+            terminal.show_comparison(comparison)
         print(f"Report: {terminal.short(sweep.directory / PAGE)}")
         errors = {Path(p.name): p.reason for p in comparison.problems if p.state != "skipped"}
     if errors:

@@ -5,62 +5,69 @@ import json
 import os
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import yaml
-from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
-from chaosbench.errors import ChaosbenchError
+from chaosbench.errors import OUT_OF_MEMORY, ChaosbenchError
 from chaosbench.runs import files
+from chaosbench.runs.lock import locked as locked
 from chaosbench.runs.run import load
 from chaosbench.typedefs import Config
-
-_PATIENCE = 2  # seconds to wait for the workers of a killed sweep to notice, and go
+from chaosbench.writing import PARTIAL
 
 
 @dataclass(frozen=True)
 class Ticket:
-    """`digest` covers all that decides a run's result, and `command` repeats the run."""
+    """`digest` covers all that decides a run's result, and `command` repeats the run.
+
+    `code` is the digest of the user's own code, and `trial_step` a step of their physics. `series`
+    names a sweep's copy of the data.
+    """
 
     digest: str
     command: str
+    code: str = ""
+    trial_step: list[float] = field(default_factory=list)
+    series: str | None = None
 
 
-def claim(directory: Path, config: Config, ticket: Ticket) -> None:
-    """Make `directory` this run's own. It must be empty, or already hold this very run."""
+_TICKETS = TypeAdapter(Ticket)
+
+
+def claim(directory: Path, config: Config, ticket: Ticket, named: bool = False) -> None:
+    """Make `directory` this run's own. It must be empty, or already hold this very run, as one
+    does that is `named` after the ticket."""
+
+    def refuse_others() -> None:
+        if not named:
+            _refuse_others(directory, ticket)
+
     try:
         directory.mkdir(parents=True, exist_ok=True)
-        _refuse_others(directory, ticket)
+        refuse_others()
         if is_sound(directory):
             return
         with locked(directory):
-            _refuse_others(directory, ticket)
+            refuse_others()
             (directory / files.METRICS).unlink(missing_ok=True)  # of a damaged run
             files.write_json(directory / files.TICKET, asdict(ticket))
             text = yaml.dump(config, Dumper=files.DUMPER, sort_keys=False, allow_unicode=True)
             files.write_atomically(directory / files.CONFIG, text.encode())
-            for name in (files.ERROR, files.STARTED):
-                (directory / name).unlink(missing_ok=True)
+            left_over = [directory / files.ERROR, directory / files.STARTED]
+            for path in (*left_over, *directory.glob(f".*{PARTIAL}")):
+                path.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(directory, error) from None
 
 
-@contextmanager
-def locked(directory: Path) -> Iterator[None]:
-    try:
-        with FileLock(directory / ".lock", timeout=_PATIENCE):
-            yield
-    except Timeout:
-        raise ChaosbenchError(
-            f"another process is working in {directory}.\nWait for it to end, or stop it."
-        ) from None
-
-
 def read_ticket(directory: Path) -> Ticket | None:
-    with suppress(OSError, ValueError, TypeError):
-        return Ticket(**json.loads((directory / files.TICKET).read_bytes()))
+    with suppress(OSError, ValueError, RecursionError):
+        # pydantic's own parser refuses the escape of a file's name that is not UTF-8.
+        return _TICKETS.validate_python(json.loads((directory / files.TICKET).read_bytes()))
     return None
 
 
@@ -87,19 +94,28 @@ def failure(directory: Path) -> str | None:
     return None
 
 
-def record_failure(directory: Path, error: Exception) -> str:
+def record_failure(directory: Path, error: BaseException) -> str:
     """Leave `error` in the directory, if the disk allows, and return its first line."""
-    error = explained(directory, error)
-    text = f"{error}\n"
-    if not isinstance(error, ChaosbenchError):
-        text = f"{type(error).__name__}: {text}" + "".join(traceback.format_exception(error))
+    return write_failure(directory, error_text(explained(directory, error)))
+
+
+def write_failure(directory: Path, text: str) -> str:
     with suppress(OSError):
-        files.write_atomically(directory / files.ERROR, text.encode())
+        files.write_atomically(directory / files.ERROR, text.encode(errors="replace"))
     return text.splitlines()[0]
 
 
-def explained(directory: Path, error: Exception) -> Exception:
-    """`error`, or a short one if it came from writing to `directory` and not from user code."""
+def error_text(error: BaseException) -> str:
+    """With its traceback, unless it is bad input."""
+    if isinstance(error, ChaosbenchError):
+        return f"{error}\n"
+    return f"{type(error).__name__}: {error}\n" + "".join(traceback.format_exception(error))
+
+
+def explained(directory: Path, error: BaseException) -> BaseException:
+    """`error`, or a short one if memory or the disk of `directory` is its cause."""
+    if isinstance(error, MemoryError):
+        return ChaosbenchError(OUT_OF_MEMORY)
     if isinstance(error, OSError):
         inside = Path(str(error.filename)).is_relative_to(directory)
         if inside or error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -123,10 +139,21 @@ def find(root: Path) -> Iterator[Path]:
         subfolders[:] = [] if is_run else sorted(n for n in subfolders if not n.startswith("."))
 
 
+def inside_a_run(path: Path) -> bool:
+    """Or inside a sweep."""
+    folder, marks = path.parent.resolve(), (files.TICKET, files.SWEEP)
+    return any((above / mark).exists() for above in (folder, *folder.parents) for mark in marks)
+
+
 def _refuse_others(directory: Path, ticket: Ticket) -> None:
     held = read_ticket(directory)
     if held and held.digest == ticket.digest:
         return
+    if not held and (directory / files.TICKET).exists():
+        raise ChaosbenchError(
+            f"{directory / files.TICKET} is damaged, so there is no telling which run this is.\n"
+            "Remove the directory, or choose another hydra.run.dir."
+        )
     if any(not path.name.startswith(".") for path in directory.iterdir()):
         what = "another run: its config, data or version differs" if held else "other files"
         raise ChaosbenchError(

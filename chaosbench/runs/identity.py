@@ -1,23 +1,97 @@
-"""What tells one run from another, so that a resumed job never takes another's result."""
+"""What tells one run from another, so that a resumed job never takes another's result.
+
+Processors round differently, and chaos makes another trajectory of that. So a built-in simulation
+is known by its settings, and not by its values.
+"""
 
 import hashlib
 import json
 from dataclasses import asdict
+from importlib.metadata import version
+
+import numpy as np
 
 from chaosbench.catalogue import GROUPS
-from chaosbench.components import foreign_code
+from chaosbench.components import foreign_code, importable, locate
 from chaosbench.evaluation.task import Task
 from chaosbench.physics import Physics
-from chaosbench.provenance import user_code_digest, versions
-from chaosbench.typedefs import Config
+from chaosbench.provenance import versions
+from chaosbench.runs.directory import Ticket
+from chaosbench.systems.base import Simulated
+from chaosbench.systems.dysts_flows import DystsFlow
+from chaosbench.typedefs import Array, Config
+from chaosbench.user_code import user_code_digest
+
+_DIGITS = 10  # of the physics' trial step, on which any two processors agree in float64
+_SINGLE_PRECISION = 1e-4
+# The system's settings that leave its series as it is.
+_BESIDE_THE_SERIES = {
+    *("epsilon", "error", "physics", "physics_args", "physics_scheme"),
+    *("noise", "lyapunov_exponent", "reference", "name"),
+}
 
 
-def run_digest(config: Config, task: Task, physics: Physics | None) -> str:
+def new_ticket(config: Config, task: Task, physics: Physics | None, command: str) -> Ticket:
+    code, trial = _code(config), _trial_step(config, task, physics)
+    return Ticket(_run_digest(config, task, code, trial), command, code, trial)
+
+
+def is_as_planned(ticket: Ticket, config: Config, task: Task, physics: Physics | None) -> bool:
+    """Whether this is the run that the `ticket` was made for, perhaps on another processor."""
+    if _run_digest(config, task, _code(config), ticket.trial_step) != ticket.digest:
+        return False
+    planned, here = np.array(ticket.trial_step), _trial_step(config, task, physics)
+    return np.allclose(here, planned, 0, _SINGLE_PRECISION * np.abs(planned).max(initial=0))
+
+
+def series_digest(config: Config, values: Array) -> str | None:
+    """Of the series that a system has computed. None for a record, which reads the same anywhere.
+    A user's system may do either, so only its values can tell."""
+    if _is_the_users(config):
+        return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
+    return _simulation_digest(config)
+
+
+def _run_digest(config: Config, task: Task, code: str, trial: list[float]) -> str:
     """Of all that decides a run's result."""
+    series, size = task.clean, max(map(abs, trial), default=0) or 1.0
+    return _digest(
+        config | {"code": code},
+        _simulation_digest(config) or task.data_sha256,
+        versions(),
+        [series.dt, series.names, asdict(series.clock), task.starts.tolist()],
+        [f"{size:.{_DIGITS}g}", *(round(value / size, _DIGITS) + 0.0 for value in trial)],
+    )
+
+
+def _simulation_digest(config: Config) -> str | None:
+    settings = config["system"]
+    if _is_the_users(config) or not issubclass(kind := locate(settings["_target_"]), Simulated):
+        return None
+    deciding = {key: value for key, value in settings.items() if key not in _BESIDE_THE_SERIES}
+    return _digest(deciding, versions(), kind is DystsFlow and version("dysts"))
+
+
+def _is_the_users(config: Config) -> bool:
+    return config["system"]["_target_"] in foreign_code(config, ["system"])
+
+
+def _code(config: Config) -> str:
     sections = [config, *config["others"].values()]
-    code = [name for s in sections for name in foreign_code(s, [g for g in GROUPS if g in s])]
-    facts: list[object] = [config | {"code": user_code_digest(code)}, task.data_sha256, versions()]
-    facts += [task.clean.dt, task.clean.names, asdict(task.clean.clock), task.starts.tolist()]
-    if physics and config["system"]["physics"]:  # its parameters may be out of sight
-        facts.append(physics.step(task.train.values[None, -physics.memory :]).tolist())
+    with importable(config["code"]):
+        return user_code_digest(
+            name for s in sections for name in foreign_code(s, [g for g in GROUPS if g in s])
+        )
+
+
+def _trial_step(config: Config, task: Task, physics: Physics | None) -> list[float]:
+    """Of a user's physics, whose parameters may be out of sight."""
+    if not (physics and config["system"]["physics"]):
+        return []
+    with importable(config["code"]):
+        following = physics.step(task.train.values[None, -physics.memory :])
+    return [float(value) for value in np.nan_to_num(following).ravel()]
+
+
+def _digest(*facts: object) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

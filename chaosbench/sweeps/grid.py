@@ -9,19 +9,19 @@ from pathlib import Path
 
 from chaosbench.config import Composer, UnknownKeyError, directory_of, own_overrides
 from chaosbench.errors import ChaosbenchError, UnsuitableError
-from chaosbench.experiment import Experiment
 from chaosbench.progress import track
 from chaosbench.report.page import check_folder
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
 from chaosbench.sweeps.launch import launch
+from chaosbench.sweeps.planning import Plan, Planner
+from chaosbench.sweeps.slurm import node_of
 from chaosbench.typedefs import Config
+from chaosbench.writing import real_folder
 
 
-@dataclass(frozen=True)
-class Job:
-    config: Config
-    ticket: run_directory.Ticket
+@dataclass(frozen=True, kw_only=True)
+class Job(Plan):
     directory: Path
 
 
@@ -48,9 +48,10 @@ class Sweep:
         preset = [
             f"{key}={value}" for key, value in (self.master.hydra.sweeper.params or {}).items()
         ]
-        self._plan(
-            [j for grid in grids for j in self.composer.expand([*preset, *grid, *overrides])]
-        )
+        jobs = [j for grid in grids for j in self.composer.expand([*preset, *grid, *overrides])]
+        self._planner = Planner(self.directory, node_of(self.master.hydra.launcher))
+        with self._planner:
+            self._plan(jobs)
 
     @cached_property
     def pending(self) -> list[Job]:
@@ -63,9 +64,18 @@ class Sweep:
             raise ChaosbenchError(f"{self.directory} holds a run.\nChoose another hydra.sweep.dir.")
         check_folder(self.directory)
         for job in pending:
-            run_directory.claim(job.directory, job.config, job.ticket)
+            run_directory.claim(real_folder(job.directory), job.config, job.ticket, named=True)
         files.write_json(self.directory / files.SWEEP, {"skipped": self.skipped})
-        return launch([job.directory for job in pending], self.master, self.composer.loader)
+        with self._planner:  # which makes each series again, since together they can be large
+            for job in {job.ticket.series: job for job in pending if job.unsaved}.values():
+                self._planner.plan(job.config, job.ticket.command, save=True)
+        failed = {
+            job.directory: run_directory.write_failure(job.directory, job.error)
+            for job in pending
+            if job.error
+        }
+        ready = [job.directory for job in pending if not job.error]
+        return failed | launch(ready, self.master, self.composer.loader)
 
     def _plan(self, grid: list[list[str]]) -> None:
         existing = {path.name.rpartition("-")[2]: path for path in self.directory.glob("*-*")}
@@ -74,7 +84,7 @@ class Sweep:
         for overrides in track(grid, "checking"):
             config = self._resolve(overrides, unknown, len(grid))
             try:
-                ticket = Experiment(config).ticket(self.composer.command(overrides))
+                plan = self._planner.plan(config, self.composer.command(overrides))
             except UnsuitableError as error:
                 self.skipped[" ".join(own_overrides(overrides))] = str(error).splitlines()[0]
                 if len(self.skipped) == len(grid):
@@ -82,17 +92,17 @@ class Sweep:
                 continue
             except ChaosbenchError as error:
                 raise ChaosbenchError(f"in the job {' '.join(overrides)}: {error}") from None
-            if (digest := ticket.digest[:12]) not in digests:
+            if (digest := plan.ticket.digest[:12]) not in digests:
                 digests.add(digest)
                 name = re.sub(r"[^A-Za-z0-9.=+-]+", "_", "_".join(overrides))[:100].strip("._-")
                 path = existing.get(digest, self.directory / f"{name or 'run'}-{digest}")
-                self.jobs.append(Job(config, ticket, path))
+                self.jobs.append(Job(**vars(plan), directory=path))
 
     def _resolve(self, overrides: list[str], unknown: Counter[str], jobs: int) -> Config:
         """A key that only some jobs have, such as trainer.epochs, is dropped from the others."""
         while True:
             try:
-                config = self.composer.resolve(self.composer.compose(overrides))
+                config = self.composer.resolve(self.composer.compose_job(overrides, self.master))
                 # One thread each, so that no result depends on what else is running.
                 return config | {"threads": config["threads"] or 1}
             except UnknownKeyError as error:

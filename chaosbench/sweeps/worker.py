@@ -16,30 +16,48 @@ from chaosbench.experiment import Experiment
 from chaosbench.progress import log_lines, reporting
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
+from chaosbench.runs.identity import is_as_planned
+from chaosbench.stopping import supervised
+from chaosbench.sweeps.shared_series import SharedSeries
+from chaosbench.writing import open_to_append
+
+KILLED = "its process exited or was killed, perhaps for lack of memory or time"
+_TIMED_OUT = "it ran out of time.\nRaise hydra.launcher.timeout_min, or repeat the sweep to go on."
 
 
 def work(_: DictConfig) -> str | None:
     """Run the job in the directory that the launcher names, and return its error if it fails."""
     directory = Path(HydraConfig.get().runtime.output_dir)
-    _follow_parent()
+    follow_parent()
     try:
-        (directory / files.STARTED).touch()
-        experiment = Experiment(files.read_config(directory))
-        ticket = run_directory.read_ticket(directory)
-        if ticket is None or experiment.ticket(ticket.command) != ticket:
-            raise ChaosbenchError(
-                "this machine gives the job other data, code or versions than the one that planned "
-                "it.\nStart the sweep on a machine like its nodes, and leave its files unchanged."
-            )
-        with (directory / files.LOG).open("a") as log, reporting(log_lines(log)):
-            experiment.run(directory, ticket)
-    except Exception as error:
-        return run_directory.record_failure(directory, error)
+        with supervised():
+            _run(directory)
+    except SystemExit:  # from submitit, which has put the job back in the queue
+        raise
+    except BaseException as error:
+        timed_out = type(error).__name__ == "UncompletedJobError"  # submitit is optional
+        return run_directory.record_failure(
+            directory, ChaosbenchError(_TIMED_OUT) if timed_out else error
+        )
     return None
 
 
+def _run(directory: Path) -> None:
+    open_to_append(directory / files.STARTED).close()
+    if ticket := run_directory.read_ticket(directory):
+        config = files.read_config(directory)
+        job = Experiment(config, shared=SharedSeries(directory.parent, config, ticket.series))
+    if not (ticket and is_as_planned(ticket, job.config, job.task, job.physics)):
+        raise ChaosbenchError(
+            "its files, code or libraries are not those that it was planned with.\n"
+            "Leave them unchanged while the sweep runs, and give the nodes the same environment."
+        )
+    with open_to_append(directory / files.LOG) as log, reporting(log_lines(log)):
+        job.run(directory, ticket)
+
+
 @cache
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """A local worker leaves Ctrl-C to the sweep, and does not outlive it."""
     if (parent := multiprocessing.parent_process()) is None:
         return

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from chaosbench.errors import ChaosbenchError
+from chaosbench.machine import work_runs_here
 
 
 def check_device(name: str) -> None:
@@ -14,6 +15,8 @@ def check_device(name: str) -> None:
     match = re.fullmatch(r"cuda(?::(\d+))?", name)
     if not match:
         raise ChaosbenchError(f"device={name} is not known.\nChoose auto, cpu, cuda or cuda:N.")
+    if not work_runs_here():
+        return
     import torch
 
     if int(match[1] or 0) >= torch.cuda.device_count():
