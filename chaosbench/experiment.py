@@ -1,7 +1,7 @@
 """Wires a system, a model, a trainer and an evaluator together, and runs them."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Interval
-from threadpoolctl import threadpool_limits
 
 from chaosbench.assembly import build_model, build_physics, build_system, check_model
 from chaosbench.components import build, checked, foreign_code, importable
@@ -23,10 +22,10 @@ from chaosbench.progress import reporting, track
 from chaosbench.provenance import versions
 from chaosbench.runs import files, results
 from chaosbench.runs.directory import Ticket, is_complete, locked
-from chaosbench.runs.identity import run_digest
+from chaosbench.runs.identity import new_ticket
 from chaosbench.runs.run import Run, load
 from chaosbench.series import Series
-from chaosbench.threads import side_by_side
+from chaosbench.threads import repeatable_rounding, side_by_side, thread_limit
 from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
 from chaosbench.typedefs import Array, Config
@@ -48,9 +47,16 @@ class Stopwatch:
 
 
 class Experiment:
-    """One run. Constructing it checks the config and makes the data, but writes nothing."""
+    """One run. Constructing it checks the config and makes the data, but writes nothing.
+    `shared` swaps the series for a sweep's copy of it."""
 
-    def __init__(self, config: Config, data: Any = None, physics: Any = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        data: Any = None,
+        physics: Any = None,
+        shared: Callable[[Series], Series] = lambda series: series,
+    ) -> None:
         checked("seed", config["seed"], Annotated[int, Interval(ge=0, lt=2**63)])
         checked("threads", config["threads"], Annotated[int, Interval(ge=1, le=1024)] | None)
         self.config, self.timed, settings = config, Stopwatch(), config["system"]
@@ -61,8 +67,8 @@ class Experiment:
                 "evaluator", config["evaluator"], Evaluator, shared=["baselines"]
             )
             check_device(checked("device", config["device"], str))
-            with self.timed("data"):
-                series = _checked_series(self.system.series())
+            with self.timed("data"), repeatable_rounding():
+                series = shared(_checked_series(self.system.series()))
                 train_steps = settings["train_steps"] or int(_TRAIN_SHARE * len(series))
                 self.task = self.evaluator.task(
                     series, train_steps, settings["noise"], settings["seed"]
@@ -90,14 +96,14 @@ class Experiment:
         return model
 
     def ticket(self, command: str) -> Ticket:
-        return Ticket(run_digest(self.config, self.task, self.physics), command)
+        return new_ticket(self.config, self.task, self.physics, command)
 
     def run(self, directory: Path, ticket: Ticket) -> Run:
         """Fit, score and save into a claimed `directory`, unless that has been done."""
         if not is_complete(directory):
             with (
                 locked(directory),
-                threadpool_limits(self.config["threads"]),
+                thread_limit(self.config["threads"]),
                 importable(self.config["code"]),
                 checkpoint.saving_to(directory),
             ):

@@ -155,6 +155,8 @@ def _read(path: Path) -> tuple[Run, str, Config, Array]:
         for key, value in config[group].items()
     }
     settings["version"] = f"{metrics['versions']['chaosbench']}+{metrics['versions']['source']}"
+    if (ticket := directory.read_ticket(path)) and ticket.code:
+        settings["version"] += f"+{ticket.code}"
     columns = run.columns(files.VALID_TIMES)
     starts = np.column_stack([columns["valid_time"], columns["censored"]])
     if len(starts) != metrics["protocol"]["starts"] or not isinstance(metrics["seed"], int):
