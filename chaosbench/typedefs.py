@@ -12,7 +12,10 @@ Flags = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]
 Config = dict[str, Any]
 
-Count = Annotated[int, Ge(1)]
+Count = Annotated[int, Ge(1), Le(1_000_000_000)]
+Epochs = Annotated[int, Ge(1), Le(1_000_000)]
+Units = Annotated[int, Ge(1), Le(50_000)]  # in a layer or a reservoir
+Few = Annotated[int, Ge(1), Le(10_000)]  # layers or restarts
 Natural = Annotated[int, Ge(0)]
 Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]

@@ -11,7 +11,7 @@ from chaosbench.models.learner import Predictor
 from chaosbench.models.readout import Readout
 from chaosbench.series import Series
 from chaosbench.training.ridge import BLOCK
-from chaosbench.typedefs import Array, Count, Factor, NonNegative, Positive
+from chaosbench.typedefs import Array, Count, Factor, NonNegative, Positive, Units
 
 _LINKS = 3  # into each unit from other units, and as many from the inputs
 _SEGMENTS = 32
@@ -26,7 +26,7 @@ class ESN(Readout):
     series gets at most a unit for every five samples, and a `warmup` of at most a tenth of it.
     """
 
-    hidden: Count
+    hidden: Units
     trial_hidden: Count
     radius: NonNegative | None
     leak: Factor | None

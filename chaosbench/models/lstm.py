@@ -15,7 +15,7 @@ from chaosbench.training.descent import Descent
 from chaosbench.training.device import choose_device, torch_settings
 from chaosbench.training.ridge import LeastSquares
 from chaosbench.training.sgd_aicg import SGDAICg
-from chaosbench.typedefs import Array, Arrays, Count, Natural, NonNegative, Positive
+from chaosbench.typedefs import Array, Arrays, Count, Few, Natural, NonNegative, Positive, Units
 
 
 @dataclass(kw_only=True)
@@ -30,8 +30,8 @@ class LSTM(Learner):
     and carries the state through a forecast after `warmup` true samples.
     """
 
-    layers: Count
-    hidden: Count
+    layers: Few
+    hidden: Units
     recipe: Literal["tuned", "paper"]
     sequence: Count
     burn_in: Natural
@@ -82,7 +82,7 @@ class LSTM(Learner):
         return predict
 
     def forecast(self, history: Array, steps: int) -> Array:
-        with torch_settings():
+        with torch_settings(training=False):
             return super().forecast(history, steps)
 
     def state(self) -> Arrays:
@@ -126,10 +126,12 @@ class LSTM(Learner):
         from chaosbench.models.lstm_network import Sequences, StackedLSTM
 
         device = choose_device(self.device)
-        network = StackedLSTM(inputs.shape[1], self.hidden, self.layers, labels.shape[1], direct)
-        network.initialise(rng, transparent=self.recipe == "tuned")
-        objective = Sequences(network.to(device), inputs, labels, self.sequence, scored)
         with torch_settings() as cores:
+            network = StackedLSTM(
+                inputs.shape[1], self.hidden, self.layers, labels.shape[1], direct
+            )
+            network.initialise(rng, transparent=self.recipe == "tuned")
+            objective = Sequences(network.to(device), inputs, labels, self.sequence, scored)
             history = self.trainer.train(objective, rng, self.threads or cores)
             record = FitRecord(history.rows(0), {"device": device})
             if isinstance(self.trainer, SGDAICg):

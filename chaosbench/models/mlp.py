@@ -21,7 +21,7 @@ from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
 from chaosbench.training.device import choose_device, torch_settings
 from chaosbench.training.levenberg_marquardt import LevenbergMarquardt
-from chaosbench.typedefs import Array, Config, Count
+from chaosbench.typedefs import Array, Config, Few, Units
 
 _LARGEST_JACOBIAN = 10**8  # entries
 _EXPONENT_SAMPLES = 3000
@@ -43,9 +43,9 @@ class MLP(Learner):
     """`hidden` is the width of each of the `layers`, or the least and greatest of a pool's widths.
     Each width is trained from `restarts` initial weights."""
 
-    hidden: Count | Annotated[list[Count], Len(2, 2)]
-    layers: Count
-    restarts: Count
+    hidden: Units | Annotated[list[Units], Len(2, 2)]
+    layers: Few
+    restarts: Few
     trainer: Descent | LevenbergMarquardt
     device: str
     threads: int | None
