@@ -1,13 +1,15 @@
 """The torch side of the LSTM: the network, its initial weights, and its training examples."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from chaosbench.typedefs import Array, Arrays
+
+_FLOAT32: dict[str, Any] = {"dtype": torch.float32, "device": "cpu"}  # whatever torch's defaults
 
 
 class StackedLSTM(nn.Module):
@@ -20,8 +22,8 @@ class StackedLSTM(nn.Module):
         super().__init__()
         self.direct = direct
         with torch.random.fork_rng(devices=[]):  # the constructors draw from the caller's generator
-            self.lstm = nn.LSTM(inputs, hidden, layers)
-            self.head = nn.Linear(direct + hidden, outputs, bias=False)
+            self.lstm = nn.LSTM(inputs, hidden, layers, **_FLOAT32)
+            self.head = nn.Linear(direct + hidden, outputs, bias=False, **_FLOAT32)
         for layer in range(layers):  # torch has two biases per gate, and Eq. 2 has one
             getattr(self.lstm, f"bias_hh_l{layer}").requires_grad_(False).zero_()
 
@@ -30,7 +32,7 @@ class StackedLSTM(nn.Module):
         gates, inputs = weights["lstm.weight_ih_l0"].shape
         outputs, read = weights["head.weight"].shape
         network = cls(inputs, gates // 4, layers, outputs, direct=read - gates // 4)
-        network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        network.load_state_dict({name: _tensor(value) for name, value in weights.items()})
         return network.requires_grad_(False)
 
     def weights(self) -> Arrays:
@@ -63,7 +65,9 @@ class StackedLSTM(nn.Module):
                 input_gate.fill_(1.5)
                 output_gate.fill_(1.5)
                 weight.mul_(0.1)
-                weight[2 * size : 3 * size] = 1.35 * torch.eye(size)  # undoes the two gates
+                weight[2 * size : 3 * size] = 1.35 * torch.eye(
+                    size, **_FLOAT32
+                )  # undoes the two gates
 
     def forward(self, sequences: Tensor, scored: int) -> Tensor:
         """[time, batch, inputs] from a zero state -> the last outputs [scored, batch, outputs]."""
@@ -77,17 +81,17 @@ class StackedLSTM(nn.Module):
         """The top state along one series: [time, inputs] -> [time, hidden]."""
         state, blocks = None, []
         for block in _tensor(inputs)[:, None].split(2048):
-            hidden, state = self.lstm(block, state)
+            hidden, state = self._read(block, state)
             blocks.append(hidden[:, 0])
         return torch.cat(blocks).double().numpy()
 
     def carrying(self, earlier: Array) -> Callable[[Array], Array]:
         """Input -> top state, carrying on from the inputs `earlier` [starts, time, inputs]."""
-        state = self.lstm(_tensor(earlier).transpose(0, 1))[1]
+        state = self._read(_tensor(earlier).transpose(0, 1))[1]
 
         def step(inputs: Array) -> Array:
             nonlocal state
-            hidden, state = self.lstm(_tensor(inputs)[None], state)
+            hidden, state = self._read(_tensor(inputs)[None], state)
             top: Array = hidden[0].numpy()
             return top
 
@@ -101,10 +105,15 @@ class StackedLSTM(nn.Module):
             nonlocal kept
             window = torch.cat([kept, _tensor(inputs)[None]])
             kept = window[1:]
-            top: Array = self.lstm(window)[0][-1].numpy()
+            top: Array = self._read(window)[0][-1].numpy()
             return top
 
         return step
+
+    def _read(self, sequences: Tensor, state: Any = None) -> tuple[Tensor, Any]:
+        # Under the caller's no_grad, oneDNN would take another kernel, which rounds otherwise.
+        with torch.enable_grad():
+            return self.lstm(sequences, state)
 
 
 class Sequences:

@@ -27,9 +27,9 @@ class PaddedPool(nn.Module):
                 columns = [*range(matrix.shape[1] - 1), inputs]
                 padded[member][: len(matrix), columns] = matrix
                 mask[member][: len(matrix), columns] = 1
-            self.matrices.append(torch.tensor(padded[..., :-1]).contiguous())
-            self.biases.append(torch.tensor(padded[..., -1:]).contiguous())
-            self.masks.append(nn.Parameter(torch.tensor(mask[..., :-1]), requires_grad=False))
+            self.matrices.append(_tensor(padded[..., :-1]))
+            self.biases.append(_tensor(padded[..., -1:]))
+            self.masks.append(nn.Parameter(_tensor(mask[..., :-1]), requires_grad=False))
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[rows, features] -> [members, outputs, rows]."""
@@ -62,6 +62,10 @@ class PaddedPool(nn.Module):
         ]
 
 
+def _tensor(values: Array) -> Tensor:
+    return torch.tensor(values, device="cpu").contiguous()
+
+
 def _first_layer(matrices: Tensor, inputs: Tensor) -> Tensor:
     """All members read the same `inputs` [features, rows], so this is one matrix product."""
     return (matrices.flatten(0, 1) @ inputs).sigmoid_().unflatten(0, matrices.shape[:2])
@@ -90,7 +94,7 @@ class Rows:
 
     def __init__(self, network: PaddedPool, inputs: Array, labels: Array) -> None:
         self.network, like = network, network.matrices[0]
-        self.inputs, self.labels = torch.tensor(inputs).to(like), torch.tensor(labels).to(like)
+        self.inputs, self.labels = _tensor(inputs).to(like), _tensor(labels).to(like)
         self.work = sum(matrix.numel() for matrix in network.matrices)
 
     def draw(self, rng: np.random.Generator) -> Tensor:

@@ -52,7 +52,7 @@ def estimate(objective: Objective, trainer: Descent, rng: np.random.Generator) -
     ridge = trainer.ridge(rows, rss)
 
     def multiply(vector: Array) -> Array:
-        direction, step = torch.tensor(vector).to(weights), 1e-7 / np.linalg.norm(vector)
+        direction, step = weights.new_tensor(vector), 1e-7 / np.linalg.norm(vector)
         vector_to_parameters(weights + step * direction, trained)
         total = ridge * direction
         for block, base in zip(blocks, residuals, strict=True):

@@ -51,7 +51,7 @@ class Checkpoint:
         if not (self.path and (saved := sealed.load(self.path))):
             return 0
         for index, tensor in enumerate(self.tensors):
-            tensor.detach().copy_(torch.tensor(saved[str(index)]))
+            tensor.detach().copy_(torch.tensor(saved[str(index)], device="cpu"))
         self.rng.bit_generator.state = json.loads(saved["rng"].tobytes())
         errors[: len(saved["errors"])] = saved["errors"]
         return len(saved["errors"])

@@ -6,15 +6,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Protocol, Self
 
 import numpy as np
+from annotated_types import Interval
 
-from chaosbench.errors import ChaosbenchError
+from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.progress import track
 from chaosbench.training.checkpoint import Checkpoint
 from chaosbench.training.shards import sharded
-from chaosbench.typedefs import Array, Count, Factor, Flags, Positive
+from chaosbench.typedefs import Array, Count, Epochs, Factor, Flags, Positive
 
 if TYPE_CHECKING:
     import torch
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # An error this many times the untrained network's has diverged, though it may be finite.
 _DIVERGED = 100
 _TRIAL_UPDATES = 3000
+_ROW_BYTES = 300  # of one member in one epoch, as History.rows gives it
 
 
 class Objective(Protocol):
@@ -79,8 +81,8 @@ class Descent(ABC):
     leaves the share `final_lr` of the rate after all the epochs.
     """
 
-    epochs: Count | None
-    updates: Count
+    epochs: Epochs | None
+    updates: Annotated[int, Interval(ge=1, le=100_000_000)]
     fewer_updates: list[Count]
     batch: Count
     lr: Positive
@@ -122,8 +124,13 @@ class Descent(ABC):
     ) -> History:
         examples = objective.draw(rng)
         epochs = self.epochs or math.ceil(self.updates / math.ceil(len(examples) / self.batch))
-        rates = self.lr * (self.gamma or self.final_lr ** (1 / epochs)) ** np.arange(epochs)
         untrained = _error(objective, examples[:256]).detach().cpu().numpy()
+        require_memory(
+            _ROW_BYTES * epochs * len(untrained),
+            f"the record of {epochs:,} epochs",
+            "Lower trainer.epochs or trainer.updates.",
+        )
+        rates = self.lr * (self.gamma or self.final_lr ** (1 / epochs)) ** np.arange(epochs)
         errors = np.zeros((epochs, len(untrained)))
         limit = _DIVERGED * np.maximum(untrained, 1)
         identity = untrained.tobytes() + f"{self} {len(examples)}".encode()

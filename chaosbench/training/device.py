@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from operator import attrgetter
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.machine import work_runs_here
+
+_PRECISION_LEVELS = (
+    *("backends", "backends.cudnn", "backends.cuda.matmul", "backends.cudnn.rnn"),
+    *("backends.mkldnn.matmul", "backends.mkldnn.rnn"),
+)
 
 
 def check_device(name: str) -> None:
@@ -35,20 +41,43 @@ def choose_device(name: str) -> str:
 
 
 @contextmanager
-def torch_settings(threads: int = 1) -> Iterator[int]:
-    """Use `threads` threads, and repeatable cuDNN kernels without TF32, which keeps three digits.
-    Yields how many threads torch had before.
+def torch_settings(threads: int = 1, training: bool = True) -> Iterator[int]:
+    """Use `threads` threads, repeatable kernels and all the digits of float32, and for `training`
+    record gradients, whatever the caller has set. Yields how many threads torch had before.
 
-    Subnormal numbers, which weight decay breeds and a CPU is slow on, become zero.
+    Subnormal numbers, which weight decay breeds and a CPU is slow on, become zero. The default
+    type and device are left to the caller's code: ours names both for each tensor.
     """
     import torch
 
-    threads_before, flushing = torch.get_num_threads(), not torch.tensor(1e-30).mul(1e-10).item()
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
-    try:
-        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            yield threads_before
-    finally:
-        torch.set_num_threads(threads_before)
-        torch.set_flush_denormal(flushing)
+    backends, threads_before = torch.backends, torch.get_num_threads()
+    flushing = not torch.tensor(1e-30, dtype=torch.float32, device="cpu").mul(1e-10).item()
+    with ExitStack() as undo:
+
+        def change(owner: object, name: str, value: object) -> None:
+            if (before := getattr(owner, name)) != value:
+                undo.callback(setattr, owner, name, before)
+                setattr(owner, name, value)
+
+        undo.callback(torch.set_num_threads, threads_before)
+        undo.callback(torch.set_flush_denormal, flushing)
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(True)
+        change(backends.mkldnn, "enabled", True)
+        for name, value in (("enabled", True), ("deterministic", True), ("benchmark", False)):
+            change(backends.cudnn, name, value)
+        if hasattr(backends, "fp32_precision"):
+            # From the general to the particular, so that a level that inherits goes on doing so.
+            for level in _PRECISION_LEVELS:
+                change(attrgetter(level)(torch), "fp32_precision", "ieee")
+        else:  # before torch 2.9
+            change(backends.cudnn, "allow_tf32", False)
+            undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            torch.set_float32_matmul_precision("highest")
+        for device in filter(torch.is_autocast_enabled, ("cpu", "cuda")):
+            undo.enter_context(torch.autocast(device, enabled=False))
+        if training:
+            undo.enter_context(torch.inference_mode(False))
+            undo.enter_context(torch.enable_grad())
+            undo.enter_context(torch.autograd.set_detect_anomaly(False))  # a member may diverge
+        yield threads_before

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from chaosbench.typedefs import Array, Count, NonNegative, Positive
+from chaosbench.typedefs import Array, Epochs, NonNegative, Positive
 
 _EVIDENCE_EVERY = 5  # iterations
 _PROBE = 0.1  # of a step, to measure the curvature along it
@@ -22,8 +22,8 @@ class LevenbergMarquardt:
     which follows the curved valleys that a network's error has.
     """
 
-    epochs: Count | None
-    most_epochs: Count
+    epochs: Epochs | None
+    most_epochs: Epochs
     work: Positive
     penalty: NonNegative | None
 
