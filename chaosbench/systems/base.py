@@ -4,16 +4,22 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from annotated_types import Interval
 
 from chaosbench.analysis.separation import separation_rate
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.series import Series, windows
+from chaosbench.systems.integrators import substeps
+from chaosbench.threads import repeatable_rounding
 from chaosbench.typedefs import Array, Count, Natural, Positive
 
 _APART = 400  # samples between the starts of twins, or one quiet spell would hold too many
+_MOST_STEPS = 10**8
+_MOST_VALUES = 10**10  # steps times variables
+_COPIES = 3  # of a series: the cached one, the one handed out, and its training part or noisy twin
 
 
 class System(ABC):
@@ -47,10 +53,10 @@ class Simulated(System):
     `reference` holds a published `lyapunov_exponent` and the parameter values it is valid for.
     """
 
-    dt: Positive
+    dt: Annotated[float, Interval(gt=0, le=1e12)]
     train_steps: Count
     test_steps: Count
-    transient: Natural
+    transient: Annotated[int, Interval(ge=0, le=_MOST_STEPS)]
     epsilon: float
     error: Literal["parameter", "structural"]
     seed: Natural
@@ -61,6 +67,11 @@ class Simulated(System):
 
     @property
     def memory(self) -> int:
+        return 1
+
+    @property
+    def substeps(self) -> int:
+        """How many steps the integrator takes for each sample."""
         return 1
 
     @property
@@ -96,12 +107,15 @@ class Simulated(System):
 
     def simulate(self, steps: int) -> Series:
         """The `steps` samples that follow the transient."""
-        require_memory(
-            8 * (self.transient + steps) * len(self.names),
-            f"simulating {steps:,} steps",
-            "Ask for fewer (system.train_steps, system.test_steps).",
-        )
-        values = _trajectory(self._truth(), self.transient + steps)[-steps:].copy()
+        samples, dim = self.transient + steps, len(self.names)
+        remedy = "Lower system.train_steps, system.test_steps, system.transient or system.dt."
+        if samples * self.substeps > (most := min(_MOST_STEPS, _MOST_VALUES // dim)):
+            raise ChaosbenchError(
+                f"the simulation would take {samples * self.substeps:,} steps of its integrator, "
+                f"and the limit for this system is {most:,}.\n{remedy}"
+            )
+        require_memory(_COPIES * 8 * samples * dim, f"simulating {samples:,} samples", remedy)
+        values = _trajectory(self._truth(), samples)[-steps:].copy()
         return Series(values, self.dt, self.names, self.grid)
 
     def exponent(self) -> float:
@@ -122,9 +136,21 @@ class Simulated(System):
         return replace(self, epsilon=0.0, error="parameter", train_steps=1, test_steps=1)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Integrated(Simulated):
+    """A flow, advanced by steps of at most `max_step`."""
+
+    max_step: Positive
+
+    @property
+    def substeps(self) -> int:
+        return substeps(self.dt, self.max_step)
+
+
 @lru_cache(maxsize=16)
 def _measured(system: Simulated) -> float:
-    return system.measure_exponent()
+    with repeatable_rounding():
+        return system.measure_exponent()
 
 
 @lru_cache(maxsize=2)

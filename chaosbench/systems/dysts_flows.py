@@ -89,7 +89,7 @@ class DystsFlow(Simulated):
 
     def path(self, initial: Array, steps: int) -> Array:
         rate = self._rate(self.factor, self.wrong_form)
-        return runge_kutta4_orbit(rate, initial[-1], self._dt, self._substeps, steps)
+        return runge_kutta4_orbit(rate, initial[-1], self._dt, self.substeps, steps)
 
     def measure_exponent(self, pairs: int = 50, steps: int = 3000) -> float:
         # Row by row, each further pair costs as much again.
@@ -97,11 +97,11 @@ class DystsFlow(Simulated):
 
     @cached_property
     def _advance(self) -> Batched:
-        rate, dt, count = self._rate(self.factor, self.wrong_form), self._dt, self._substeps
+        rate, dt, count = self._rate(self.factor, self.wrong_form), self._dt, self.substeps
         return batched(lambda x: runge_kutta4(rate, np.atleast_2d(x), dt, count), self._probes[:7])
 
     @cached_property
-    def _substeps(self) -> int:
+    def substeps(self) -> int:
         true = self._rate(1.0, False)
 
         def advance(states: Array, count: int) -> Array:

@@ -13,9 +13,16 @@ from chaosbench.typedefs import Array
 # A right-hand side that takes an argument for each variable, and returns their derivatives.
 Rate = Callable[..., Sequence[Any]]
 
+_MOST_SUBSTEPS = 4000
+
 
 def substeps(dt: float, longest: float) -> int:
     """The fewest equal parts of `dt` that are no longer than `longest`."""
+    if dt / longest > _MOST_SUBSTEPS:
+        raise ChaosbenchError(
+            f"system.dt={dt:g} takes {dt / longest:.3g} steps of system.max_step={longest:g}, and "
+            f"the limit is {_MOST_SUBSTEPS:,}.\nLower system.dt, or raise system.max_step."
+        )
     return max(1, math.ceil(dt / longest - 1e-9))
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from annotated_types import Interval
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import ETDRK4, substeps
+from chaosbench.systems.base import Integrated
+from chaosbench.systems.integrators import ETDRK4
 from chaosbench.typedefs import Array, Positive
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Field(Simulated):
+class _Field(Integrated):
     """u_t = -viscosity u_xxxx - instability u_xx - (u²/2)_x.
 
     In the wrong form the flux u² levels off to a straight line at large u.
@@ -25,7 +25,6 @@ class _Field(Simulated):
     points: Annotated[int, Interval(ge=8, le=1025)]
     viscosity: Positive
     instability: float
-    max_step: Positive
 
     perturbed = "instability"
 
@@ -42,7 +41,7 @@ class _Field(Simulated):
         first, second, fourth = self.derivatives()
         linear = -self.viscosity * fourth - self.instability * second
         flux = _levelling if self.wrong_form else np.square
-        return ETDRK4(linear, -first / 2, flux, self.dt, substeps(self.dt, self.max_step))
+        return ETDRK4(linear, -first / 2, flux, self.dt, self.substeps)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import runge_kutta4, runge_kutta4_orbit, substeps
+from chaosbench.systems.base import Integrated
+from chaosbench.systems.integrators import runge_kutta4, runge_kutta4_orbit
 from chaosbench.typedefs import Array, Positive
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lorenz(Simulated):
+class Lorenz(Integrated):
     """dx/dt = sigma (y - x), dy/dt = x (r - z) - y, dz/dt = x y - b z.
 
     In the wrong form the y in x y levels off.
@@ -19,7 +19,6 @@ class Lorenz(Simulated):
     sigma: Positive
     r: Positive
     b: Positive
-    max_step: Positive
 
     names = ("x", "y", "z")
     perturbed = "r"
@@ -32,8 +31,7 @@ class Lorenz(Simulated):
         return self.sigma * (y - x), x * (self.r - z) - y, product - self.b * z
 
     def step(self, history: Array) -> Array:
-        return runge_kutta4(self.rate, history[:, -1], self.dt, substeps(self.dt, self.max_step))
+        return runge_kutta4(self.rate, history[:, -1], self.dt, self.substeps)
 
     def path(self, initial: Array, steps: int) -> Array:
-        count = substeps(self.dt, self.max_step)
-        return runge_kutta4_orbit(self.rate, initial[-1], self.dt, count, steps)
+        return runge_kutta4_orbit(self.rate, initial[-1], self.dt, self.substeps, steps)

@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from chaosbench.systems.base import Simulated
-from chaosbench.systems.integrators import runge_kutta4_array, substeps
-from chaosbench.typedefs import Array, Positive
+from chaosbench.systems.base import Integrated
+from chaosbench.systems.integrators import runge_kutta4_array
+from chaosbench.typedefs import Array
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lorenz96(Simulated):
+class Lorenz96(Integrated):
     """dx_i/dt = (x_{i+1} - x_{i-2}) x_{i-1} - x_i + forcing.
 
     In the wrong form the damping grows faster than x_i, as a drag does.
@@ -21,7 +21,6 @@ class Lorenz96(Simulated):
 
     variables: Annotated[int, Interval(ge=4, le=10_000)]
     forcing: float
-    max_step: Positive
 
     perturbed = "forcing"
 
@@ -38,8 +37,8 @@ class Lorenz96(Simulated):
         return (ring[3:] - ring[:-3]) * ring[1:-2] - damping + self.forcing
 
     def step(self, history: Array) -> Array:
-        state, count = np.ascontiguousarray(history[:, -1].T), substeps(self.dt, self.max_step)
-        return runge_kutta4_array(self.rate, state, self.dt, count).T
+        state = np.ascontiguousarray(history[:, -1].T)
+        return runge_kutta4_array(self.rate, state, self.dt, self.substeps).T
 
     @cached_property
     def _ring(self) -> Array:

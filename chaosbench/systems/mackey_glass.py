@@ -11,6 +11,8 @@ from chaosbench.typedefs import Array, Positive
 
 Scheme = Literal["heun", "euler"]
 
+_LONGEST_DELAY = 20_000  # steps
+
 
 @dataclass(frozen=True, kw_only=True)
 class MackeyGlass(Simulated):
@@ -30,6 +32,12 @@ class MackeyGlass(Simulated):
     perturbed = "gamma"
 
     def __post_init__(self) -> None:
+        if self.tau / self.dt > _LONGEST_DELAY:
+            raise ChaosbenchError(
+                f"system.tau={self.tau:g} is {self.tau / self.dt:.3g} steps of "
+                f"system.dt={self.dt:g}, and the limit is {_LONGEST_DELAY:,}.\n"
+                "Raise system.dt, or lower system.tau."
+            )
         if self.memory < 2 or not np.isclose((self.memory - 1) * self.dt, self.tau):
             raise ChaosbenchError(
                 f"system.tau={self.tau} is not a whole number of steps of system.dt={self.dt}.\n"
