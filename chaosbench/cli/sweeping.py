@@ -10,7 +10,6 @@ from chaosbench.config import quoted
 from chaosbench.errors import ChaosbenchError
 from chaosbench.progress import note
 from chaosbench.report.comparison import compare
-from chaosbench.report.page import PAGE, write_comparison
 from chaosbench.runs.run import Run, load
 from chaosbench.sweeps.grid import Sweep
 
@@ -33,6 +32,8 @@ def run_sweep(
             raise
     paths = [job.directory for job in sweep.jobs]
     if report or errors:
+        from chaosbench.report.page import PAGE, write_comparison  # matplotlib is slow to import
+
         comparison = compare([sweep.directory, *paths])
         # A full disk leaves a job no way to record its own error.
         reasons = {path.name: reason for path, reason in errors.items()}

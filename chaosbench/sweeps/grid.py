@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from omegaconf import DictConfig
 
 from chaosbench.config import Composer, UnknownKeyError, directory_of, own_overrides
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.progress import track
-from chaosbench.report.page import check_folder
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
 from chaosbench.sweeps.launch import launch
 from chaosbench.sweeps.planning import Plan, Planner
+from chaosbench.sweeps.shared_series import adopt
 from chaosbench.sweeps.slurm import node_of
-from chaosbench.typedefs import Config
 from chaosbench.writing import real_folder
 
 
@@ -26,7 +28,7 @@ class Job(Plan):
 
 
 class Sweep:
-    """Constructing it checks every job, but writes nothing.
+    """Constructing it checks every job, but writes nothing to its directory. It runs once.
 
     Each of the `grids` is a further list of overrides, expanded with the common ones. A job's
     directory is named by a digest of all that decides its result, so the same sweep directory
@@ -49,9 +51,10 @@ class Sweep:
             f"{key}={value}" for key, value in (self.master.hydra.sweeper.params or {}).items()
         ]
         jobs = [j for grid in grids for j in self.composer.expand([*preset, *grid, *overrides])]
-        self._planner = Planner(self.directory, node_of(self.master.hydra.launcher))
-        with self._planner:
-            self._plan(jobs)
+        self._staging = TemporaryDirectory(prefix="chaosbench-")
+        node = node_of(self.master.hydra.launcher)
+        with Planner(self.directory, Path(self._staging.name), node) as planner:
+            self._plan(jobs, planner)
 
     @cached_property
     def pending(self) -> list[Job]:
@@ -59,6 +62,8 @@ class Sweep:
 
     def run(self) -> dict[Path, str]:
         """Run the jobs that are not complete, and return the error of each that failed."""
+        from chaosbench.report.page import check_folder  # matplotlib is slow to import
+
         pending = self.pending
         if (self.directory / files.TICKET).exists():
             raise ChaosbenchError(f"{self.directory} holds a run.\nChoose another hydra.sweep.dir.")
@@ -66,9 +71,8 @@ class Sweep:
         for job in pending:
             run_directory.claim(real_folder(job.directory), job.config, job.ticket, named=True)
         files.write_json(self.directory / files.SWEEP, {"skipped": self.skipped})
-        with self._planner:  # which makes each series again, since together they can be large
-            for job in {job.ticket.series: job for job in pending if job.unsaved}.values():
-                self._planner.plan(job.config, job.ticket.command, save=True)
+        with self._staging as staging:
+            adopt(self.directory, Path(staging), {job.ticket.series for job in pending})
         failed = {
             job.directory: run_directory.write_failure(job.directory, job.error)
             for job in pending
@@ -77,14 +81,20 @@ class Sweep:
         ready = [job.directory for job in pending if not job.error]
         return failed | launch(ready, self.master, self.composer.loader)
 
-    def _plan(self, grid: list[list[str]]) -> None:
+    def _plan(self, grid: list[list[str]], planner: Planner) -> None:
         existing = {path.name.rpartition("-")[2]: path for path in self.directory.glob("*-*")}
         unknown: Counter[str] = Counter()
         digests = set()
         for overrides in track(grid, "checking"):
-            config = self._resolve(overrides, unknown, len(grid))
+            composed = self._compose(overrides, unknown, len(grid))
+            config = self.composer.resolve_own(composed)
+            # One thread each, so that no result depends on what else is running.
+            config["threads"] = config["threads"] or 1
             try:
-                plan = self._planner.plan(config, self.composer.command(overrides))
+                if not (self.jobs or config["code"]):  # before the baselines' slow composition
+                    planner.plan(config, "")
+                self.composer.add_others(config, composed)
+                plan = planner.plan(config, self.composer.command(overrides))
             except UnsuitableError as error:
                 self.skipped[" ".join(own_overrides(overrides))] = str(error).splitlines()[0]
                 if len(self.skipped) == len(grid):
@@ -98,13 +108,11 @@ class Sweep:
                 path = existing.get(digest, self.directory / f"{name or 'run'}-{digest}")
                 self.jobs.append(Job(**vars(plan), directory=path))
 
-    def _resolve(self, overrides: list[str], unknown: Counter[str], jobs: int) -> Config:
+    def _compose(self, overrides: list[str], unknown: Counter[str], jobs: int) -> DictConfig:
         """A key that only some jobs have, such as trainer.epochs, is dropped from the others."""
         while True:
             try:
-                config = self.composer.resolve(self.composer.compose_job(overrides, self.master))
-                # One thread each, so that no result depends on what else is running.
-                return config | {"threads": config["threads"] or 1}
+                return self.composer.compose_job(overrides, self.master)
             except UnknownKeyError as error:
                 key = error.override.partition("=")[0]
                 unknown[key] += 1

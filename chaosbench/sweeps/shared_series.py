@@ -1,37 +1,43 @@
 """One copy of each computed series in a sweep, so that its jobs see the same data on any node."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chaosbench import sealed
 from chaosbench.runs.identity import series_digest
 from chaosbench.series import Series
-from chaosbench.typedefs import Array, Config
-from chaosbench.writing import real_folder
+from chaosbench.typedefs import Config
+from chaosbench.writing import real_folder, write_atomically
 
 _FOLDER = ".series"
 
 
+def kept_copy(sweep: Path, digest: str | None, series: Series) -> Series:
+    """The sweep's copy of a `series` that this machine has computed, if there is a sound one."""
+    kept = sealed.load(sweep / _FOLDER / digest) if digest else None
+    return replace(series, values=kept["values"]) if kept else series
+
+
 @dataclass
-class SharedSeries:
-    """Called with the series that this machine computes for a job, it returns the sweep's copy
-    if there is a sound one. `digest` names the copy; where it is None, the call finds it."""
+class Offer:
+    """While a sweep is planned, nothing is written to it. A series that it lacks waits in the
+    folder `staging`, since together they may not fit the memory."""
 
     sweep: Path
+    staging: Path
     config: Config
     digest: str | None = None
-    unsaved: Array | None = field(default=None, init=False)
 
     def __call__(self, series: Series) -> Series:
-        self.digest = self.digest or series_digest(self.config, series.values)
-        if self.digest is None:
-            return series
-        if kept := sealed.load(self.sweep / _FOLDER / self.digest):
-            return replace(series, values=kept["values"])
-        self.unsaved = series.values
-        return series
+        self.digest = series_digest(self.config, series.values)
+        kept = kept_copy(self.sweep, self.digest, series)
+        if self.digest and kept is series and not (self.staging / self.digest).exists():
+            sealed.save(self.staging / self.digest, {"values": series.values.copy("C")})
+        return kept
 
-    def save(self) -> None:
-        if self.digest and self.unsaved is not None:
-            folder = real_folder(self.sweep / _FOLDER)
-            sealed.save(folder / self.digest, {"values": self.unsaved.copy("C")})
+
+def adopt(sweep: Path, staging: Path, digests: set[str | None]) -> None:
+    """Copy into the sweep those of the waiting series that have these `digests`."""
+    for path in staging.iterdir():
+        if path.name in digests:
+            write_atomically(real_folder(sweep / _FOLDER) / path.name, path.read_bytes())

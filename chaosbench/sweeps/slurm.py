@@ -27,6 +27,7 @@ Submit = Callable[[Sequence[Path]], None]
 
 _MOST_QUEUED = 1000  # jobs
 _MINUTES = 1440  # in place of the launcher's 60
+_ASK_FOR_LESS = "Ask for what the partition allows, with the hydra.launcher keys."
 
 
 def node_of(settings: DictConfig) -> Node | None:
@@ -41,8 +42,10 @@ def on_slurm(directories: Sequence[Path], submit: Submit, settings: DictConfig) 
         raise ChaosbenchError(
             "there is no sbatch here.\nStart the sweep on the cluster's login node."
         )
-    if not settings.timeout_min:
-        settings.timeout_min = int(min(_MINUTES, slurm_queue.most_minutes(_partition(settings))))
+    most, remedy = slurm_queue.most_minutes(_partition(settings)), _ASK_FOR_LESS
+    settings.timeout_min = settings.timeout_min or int(min(_MINUTES, most))
+    if settings.timeout_min > most:  # a QOS may allow it, so Slurm decides
+        remedy = f"Lower hydra.launcher.timeout_min to the partition's limit, {most}."
     name = settings.name = f"{settings.name}-{uuid.uuid4().hex[:8]}"
     folder = real_folder(directories[0].parent / ".submitit") / name
     settings.submitit_folder = str(folder)
@@ -53,7 +56,7 @@ def on_slurm(directories: Sequence[Path], submit: Submit, settings: DictConfig) 
         for batch in batches(directories, together):
             for array in batches(batch, size):
                 _enqueue(submit, array, folder)
-            _watch(batch, _arrays(folder))
+            _watch(batch, _arrays(folder), remedy)
     except BaseException:
         slurm_queue.cancel(_arrays(folder), name)
         raise
@@ -92,7 +95,7 @@ def _enqueue(submit: Submit, array: Sequence[Path], folder: Path) -> None:
         raise ChaosbenchError(f"Slurm refused the jobs: {reason}\nSet the hydra.launcher keys.")
 
 
-def _watch(batch: Sequence[Path], arrays: set[str]) -> None:
+def _watch(batch: Sequence[Path], arrays: set[str], remedy: str) -> None:
     began, told = time.monotonic(), set[str]()
     while not all(map(run_directory.has_ended, batch)):
         if (reasons := slurm_queue.reasons(arrays)) is not None:
@@ -100,9 +103,8 @@ def _watch(batch: Sequence[Path], arrays: set[str]) -> None:
                 return
             if all(map(slurm_queue.is_hopeless, reasons)):
                 raise ChaosbenchError(
-                    f"Slurm cannot start the jobs, so they are cancelled. Its reason: "
-                    f"{', '.join(sorted(reasons))}.\nAsk for what the partition allows, with "
-                    "hydra.launcher.timeout_min, partition, cpus_per_task and the other keys."
+                    "Slurm cannot start the jobs, so they are cancelled. Its reason: "
+                    f"{', '.join(sorted(reasons))}.\n{remedy}"
                 )
             for reason in sorted(reasons - told):
                 if not slurm_queue.is_ordinary(reason):

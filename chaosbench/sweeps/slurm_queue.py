@@ -6,10 +6,10 @@ import re
 import subprocess
 from collections.abc import Collection
 
-# The reasons for waiting that no patience mends. squeue's manual lists them.
+# The reasons for waiting that no patience mends. Any other is told to the user, and waited out.
 _HOPELESS = re.compile(
     r"Partition(TimeLimit|NodeLimit|Config)|BadConstraints|DependencyNeverSatisfied"
-    r"|Invalid(Account|QOS)|(Account|QOS)NotAllowed|QOSMin|Max\w*Per(Job|Node|Limit)"
+    r"|(Account|QOS)NotAllowed|QOSMin|Max\w*Per(Job|Node|Limit)"
     r"|JobHoldMaxRequeue|launch failed"
 )
 _ORDINARY = ("None", "Priority", "Resources", "JobArrayTaskLimit", "BeginTime", "Cleaning")

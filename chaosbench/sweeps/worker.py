@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
@@ -18,7 +18,7 @@ from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
 from chaosbench.runs.identity import is_as_planned
 from chaosbench.stopping import supervised
-from chaosbench.sweeps.shared_series import SharedSeries
+from chaosbench.sweeps.shared_series import kept_copy
 from chaosbench.writing import open_to_append
 
 KILLED = "its process exited or was killed, perhaps for lack of memory or time"
@@ -45,8 +45,8 @@ def work(_: DictConfig) -> str | None:
 def _run(directory: Path) -> None:
     open_to_append(directory / files.STARTED).close()
     if ticket := run_directory.read_ticket(directory):
-        config = files.read_config(directory)
-        job = Experiment(config, shared=SharedSeries(directory.parent, config, ticket.series))
+        shared = partial(kept_copy, directory.parent, ticket.series)
+        job = Experiment(files.read_config(directory), shared=shared)
     if not (ticket and is_as_planned(ticket, job.config, job.task, job.physics)):
         raise ChaosbenchError(
             "its files, code or libraries are not those that it was planned with.\n"

@@ -39,9 +39,15 @@ SlurmdPidFile=$dir/slurmd.pid
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=4096
+KillWait=1
+MaxArraySize=3
+GresTypes=gpu
+NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=4096 Gres=gpu:1
 PartitionName=cpu Nodes=ALL Default=YES
+PartitionName=short Nodes=ALL MaxTime=4:00:00
+PartitionName=closed Nodes=ALL State=DOWN
 CONF
+echo "Name=gpu File=/dev/null" >"$dir/gres.conf" # Slurm hands it out, and torch finds none
 
 mungekey --create --keyfile "$dir/munge.key"
 munged -F --key-file "$dir/munge.key" --socket "$dir/munge.sock" --pid-file "$dir/munge.pid" \
@@ -54,7 +60,7 @@ slurmd -D >"$dir/slurmd.log" 2>&1 &
 pids+=($!)
 
 for _ in $(seq 60); do
-    if [ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ]; then
+    if [ "$(sinfo --noheader --partition cpu --format %t 2>/dev/null)" = idle ]; then
         CHAOSBENCH_TEST_SLURM=1 "$@"
         exit
     fi

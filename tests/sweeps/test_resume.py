@@ -2,8 +2,10 @@ import errno
 import os
 import random
 import shlex
+import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from support import (
 import chaosbench
 from chaosbench import provenance
 from chaosbench.progress import reporting
+from chaosbench.report.comparison import compare
 from chaosbench.sweeps.grid import Sweep
 from chaosbench.training import checkpoint
 
@@ -51,6 +54,50 @@ def test_failed_and_killed_jobs_cost_no_others_and_only_they_are_redone():
     assert cli(*SWEEP, *FRAGILE, "seed=0,1", two_workers).returncode == 0  # a changed grid
     assert len(finished("sweep")) == 2
     assert before.items() <= finished("sweep").items()
+
+
+def test_no_exit_ends_a_sweep_even_with_one_worker_or_while_it_is_planned():
+    fates = "model.fate=early_vanish,early_exit,early_raise,exit,vanish,live"
+    result = cli(*SWEEP, *FRAGILE, fates, "hydra.launcher.n_jobs=1")
+    assert result.returncode == 1
+    assert "1 done, 5 failed" in result.stdout
+    assert result.stdout.count("called sys.exit(0)") == result.stdout.count("exited or was") == 2
+    assert "Traceback" not in result.stderr
+    assert sum("meet_fate" in path.read_text() for path in Path().rglob("error.txt")) == 1
+
+
+def test_an_experiment_chooses_the_launcher_unless_the_command_line_does():
+    def launcher(*overrides):
+        return Sweep([*FRAGILE[2:3], "model=ar", *SMALL_TASK, *overrides], config_dir=FRAGILE[1])
+
+    assert "Slurm" in launcher("experiment=cluster").master.hydra.launcher._target_
+    chosen = launcher("experiment=cluster", "hydra/launcher=basic").master.hydra.launcher
+    assert ("Joblib" in chosen._target_, chosen.n_jobs) == (True, 1)
+    with pytest.raises(chaosbench.ChaosbenchError, match="hydra/launcher=submitit_slurm"):
+        launcher("experiment=paper2,cluster")
+
+
+def test_a_damaged_ticket_stops_no_sweep_and_is_named_in_a_run(no_figures):
+    settings = ["system=henon", "model=persistence", *SMALL_TASK]
+    (job,) = Sweep([*settings, "hydra.sweep.dir=sweep"]).jobs
+    for folder in (job.directory, Path("run")):
+        folder.mkdir(parents=True)
+        (folder / "job.json").write_text('{"digest": "')
+    Path("sweep/sweep.json").write_text('{"skip')
+    assert Sweep([*settings, "hydra.sweep.dir=sweep"]).run() == {}
+    with pytest.raises(chaosbench.ChaosbenchError, match=r"job\.json is damaged"):
+        chaosbench.run(*settings, "hydra.run.dir=run")
+
+
+def test_runs_of_an_edited_model_are_not_pooled_with_the_earlier_ones(no_figures):
+    folder, runs = shutil.copytree(FRAGILE[1], "own"), []
+    sys.modules.pop("fragile", None)
+    for seed in (0, 1):
+        runs.append(chaosbench.run(*FRAGILE[2:], f"seed={seed}", config_dir=folder).path)
+        with Path("own/fragile.py").open("a") as code:
+            code.write("# edited\n")
+    del sys.modules["fragile"]
+    assert [len(entry.runs) for entry in compare(runs).groups[0]] == [1, 1]
 
 
 def test_a_pair_that_cannot_run_is_skipped_with_its_reason():
@@ -127,9 +174,15 @@ def test_another_config_data_or_version_gets_another_directory(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "model", ["deep_lstm", "mlp_pool model.dimension=2 model.delay=1 model.restarts=2"]
+    ("model", "damage"),
+    [
+        ("deep_lstm", None),
+        ("mlp_pool model.dimension=2 model.delay=1 model.restarts=2", None),
+        ("lstm", lambda content: content[:100]),
+        ("lstm", lambda content: content[:-500] + bytes([content[-500] ^ 1]) + content[-499:]),
+    ],
 )
-def test_a_resumed_training_equals_an_uninterrupted_one(model, monkeypatch, no_figures):
+def test_a_resumed_training_equals_an_uninterrupted_one(model, damage, monkeypatch, no_figures):
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
     settings = [
         "system=henon",
@@ -150,9 +203,12 @@ def test_a_resumed_training_equals_an_uninterrupted_one(model, monkeypatch, no_f
     with reporting(display):
         with pytest.raises(KeyboardInterrupt):
             chaosbench.run(*settings, "hydra.run.dir=run")
+        if damage:
+            (saved,) = Path("run").glob(".checkpoint*")
+            saved.write_bytes(damage(saved.read_bytes()))
         resumed = chaosbench.run(*settings, "hydra.run.dir=run")
         chaosbench.run(*settings, "hydra.run.dir=run")
-    assert epochs == [0, 1, 2, 3, 3, 4, 5]
+    assert epochs == [0, 1, 2, 3, *range(0 if damage else 3, 6)]
     assert resumed.metrics["files"] == chaosbench.run(*settings).metrics["files"]
     assert not list(resumed.path.glob(".checkpoint*"))
 

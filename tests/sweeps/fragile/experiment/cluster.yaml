@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /hydra/launcher: submitit_slurm
+hydra:
+  sweep:
+    dir: sweep
