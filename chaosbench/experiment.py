@@ -21,8 +21,9 @@ from chaosbench.models.base import FitRecord, Forecaster, recorded_fit
 from chaosbench.progress import reporting, track
 from chaosbench.provenance import versions
 from chaosbench.runs import files, results
-from chaosbench.runs.directory import Ticket, is_complete, locked
+from chaosbench.runs.directory import Ticket, is_complete
 from chaosbench.runs.identity import new_ticket
+from chaosbench.runs.lock import locked
 from chaosbench.runs.run import Run, load
 from chaosbench.series import Series
 from chaosbench.threads import repeatable_rounding, side_by_side, thread_limit
