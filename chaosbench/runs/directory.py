@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from chaosbench.errors import OUT_OF_MEMORY, ChaosbenchError
 from chaosbench.runs import files
-from chaosbench.runs.lock import locked as locked
+from chaosbench.runs.lock import locked
 from chaosbench.runs.run import load
 from chaosbench.typedefs import Config
 from chaosbench.writing import PARTIAL

@@ -1,6 +1,7 @@
 """Hands job directories to a Hydra launcher, and sees each to an end."""
 
 import gc
+import multiprocessing
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -60,20 +61,21 @@ def launch(
 def _locally(directories: Sequence[Path], submit: Submit, settings: DictConfig) -> None:
     """A killed worker takes joblib's whole pool with it. The jobs that were running are then tried
     one at a time, which tells the one that cannot run from the others."""
-    size, death = _JOBS_PER_WORKER, list[type[Exception]]([BrokenExecutor])
+    size = _JOBS_PER_WORKER
+    death: tuple[type[Exception], ...] = BrokenExecutor, multiprocessing.TimeoutError
     if "n_jobs" in settings:
         size *= _set_workers(settings, len(directories))
     elif "submitit_folder" in settings:  # it starts all that it is given, and leaves at a death
         from submitit.core.utils import UncompletedJobError
 
-        size, death = 1, [UncompletedJobError]
+        size, death = 1, (UncompletedJobError,)
         real_folder(directories[0].parent / ".submitit")
     waiting = batches(directories, size)
     while waiting:
         batch = waiting.pop(0)
         try:
             submit(batch)
-        except tuple(death):
+        except death:
             left = [path for path in batch if not run_directory.has_ended(path)] * (len(batch) > 1)
             suspects = [path for path in left if (path / files.STARTED).exists()] or left[:1]
             others = [path for path in left if path not in suspects]
