@@ -138,7 +138,7 @@ def test_block_means_cover_the_span_and_keep_the_latest_sample():
         ("system=lorenz system.columns=[w]", "1 x, 2 y, 3 z"),
         ("system=henon model.hidden=[30,11]", "empty range"),
         ("system=henon model.dimension=100 model.delay=20", "needs at least"),
-        ("system=henon model.restarts=100000000", "GB"),
+        ("system=henon model.hidden=[1,50000] model.restarts=10000", "GB"),
     ],
 )
 def test_bad_input_is_refused_before_training(overrides, message):

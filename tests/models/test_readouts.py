@@ -106,7 +106,8 @@ def test_parrot_continues_a_periodic_series_exactly():
     assert model.forecast(x[None, :72, None], 200).ravel() == pytest.approx(x[72:272], abs=1e-6)
 
 
-@pytest.mark.parametrize("model", ["esn model.hidden=900000", "nvar model.degree=6 model.reach=30"])
-def test_features_that_would_not_fit_in_memory_are_refused_with_an_estimate(model):
+@pytest.mark.parametrize("model", ["esn model.hidden=50000", "nvar model.degree=6 model.reach=30"])
+def test_features_that_would_not_fit_in_memory_are_refused_with_an_estimate(model, monkeypatch):
+    monkeypatch.setattr("chaosbench.errors.memory_limit", lambda: (1e10, "for this test"))
     with pytest.raises(chaosbench.ChaosbenchError, match=r"(?s)features would need about.*Lower"):
         experiment("system=ks", "system.train_steps=500", *f"model={model}".split())
