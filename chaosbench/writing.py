@@ -41,11 +41,10 @@ def open_to_append(path: Path) -> TextIO:
     )
 
 
-def real_folder(path: Path) -> Path:
-    """Make the folder `path`, in place of any link of that name, and return it."""
+def without_link(path: Path) -> Path:
+    """`path`, where a folder of ours belongs, after any link of that name has been removed."""
     if path.is_symlink():
         path.unlink()
-    path.mkdir(parents=True, exist_ok=True)
     return path
 
 

@@ -104,7 +104,7 @@ def test_a_named_output_follows_the_users_link_but_not_one_in_a_run():
             check_output(Path(name), force)
 
 
-def test_a_report_is_written_though_nobody_reads_the_output():
+def test_a_report_is_written_though_nobody_reads_the_output(no_figures):
     reading, writing = os.pipe()
     os.close(reading)
     chaosbench.run(*RUN, "hydra.run.dir=run")

@@ -18,7 +18,7 @@ from chaosbench.report.sweep_figures import draw_comparison
 from chaosbench.report.table import Table, median, number
 from chaosbench.runs import files
 from chaosbench.runs.run import Run
-from chaosbench.writing import real_folder
+from chaosbench.writing import without_link
 
 PAGE = "report.html"
 _MOST_AICG_TABLES = 30
@@ -46,7 +46,7 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
         title=run.title,
         lines=[*summary.heading(run), *summary.findings(run), *summary.verdict(run)],
         tables=[summary.against_baselines(run), *details],
-        figures=draw_run(run, real_folder(folder / "figures"), formats),
+        figures=draw_run(run, without_link(folder / "figures"), formats),
         folded=[_run_table([run])],
     )
 
@@ -74,7 +74,7 @@ def write_comparison(comparison: Comparison, folder: Path, formats: Sequence[str
             "Each table holds the runs of one protocol. Click a heading to sort by it.",
         ],
         tables=comparison.tables() + [problems] * bool(problems.rows),
-        figures=draw_comparison(comparison, real_folder(folder / "figures"), formats),
+        figures=draw_comparison(comparison, without_link(folder / "figures"), formats),
         folded=folded,
     )
 

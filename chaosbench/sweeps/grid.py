@@ -19,7 +19,7 @@ from chaosbench.sweeps.launch import launch
 from chaosbench.sweeps.planning import Plan, Planner
 from chaosbench.sweeps.shared_series import adopt
 from chaosbench.sweeps.slurm import node_of
-from chaosbench.writing import real_folder
+from chaosbench.writing import without_link
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +69,7 @@ class Sweep:
             raise ChaosbenchError(f"{self.directory} holds a run.\nChoose another hydra.sweep.dir.")
         check_folder(self.directory)
         for job in pending:
-            run_directory.claim(real_folder(job.directory), job.config, job.ticket, named=True)
+            run_directory.claim(without_link(job.directory), job.config, job.ticket, named=True)
         files.write_json(self.directory / files.SWEEP, {"skipped": self.skipped})
         with self._staging as staging:
             adopt(self.directory, Path(staging), {job.ticket.series for job in pending})

@@ -22,7 +22,7 @@ from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
 from chaosbench.sweeps.slurm import Submit, batches, node_of, on_slurm
 from chaosbench.sweeps.worker import KILLED, work
-from chaosbench.writing import real_folder
+from chaosbench.writing import without_link
 
 _JOBS_PER_WORKER = 50  # in one call of the launcher, which keeps their configs until it returns
 
@@ -69,7 +69,7 @@ def _locally(directories: Sequence[Path], submit: Submit, settings: DictConfig) 
         from submitit.core.utils import UncompletedJobError
 
         size, death = 1, (UncompletedJobError,)
-        real_folder(directories[0].parent / ".submitit")
+        without_link(directories[0].parent / ".submitit")
     waiting = batches(directories, size)
     while waiting:
         batch = waiting.pop(0)

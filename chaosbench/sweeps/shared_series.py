@@ -7,7 +7,7 @@ from chaosbench import sealed
 from chaosbench.runs.identity import series_digest
 from chaosbench.series import Series
 from chaosbench.typedefs import Config
-from chaosbench.writing import real_folder, write_atomically
+from chaosbench.writing import without_link, write_atomically
 
 _FOLDER = ".series"
 
@@ -40,4 +40,5 @@ def adopt(sweep: Path, staging: Path, digests: set[str | None]) -> None:
     """Copy into the sweep those of the waiting series that have these `digests`."""
     for path in staging.iterdir():
         if path.name in digests:
-            write_atomically(real_folder(sweep / _FOLDER) / path.name, path.read_bytes())
+            without_link(sweep / _FOLDER).mkdir(exist_ok=True)
+            write_atomically(sweep / _FOLDER / path.name, path.read_bytes())

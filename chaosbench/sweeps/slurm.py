@@ -21,7 +21,7 @@ from chaosbench.machine import Node
 from chaosbench.progress import note
 from chaosbench.runs import directory as run_directory
 from chaosbench.sweeps import slurm_queue
-from chaosbench.writing import real_folder
+from chaosbench.writing import without_link
 
 Submit = Callable[[Sequence[Path]], None]
 
@@ -47,7 +47,7 @@ def on_slurm(directories: Sequence[Path], submit: Submit, settings: DictConfig) 
     if settings.timeout_min > most:  # a QOS may allow it, so Slurm decides
         remedy = f"Lower hydra.launcher.timeout_min to the partition's limit, {most}."
     name = settings.name = f"{settings.name}-{uuid.uuid4().hex[:8]}"
-    folder = real_folder(directories[0].parent / ".submitit") / name
+    folder = without_link(directories[0].parent / ".submitit") / name
     settings.submitit_folder = str(folder)
     size = int(min(_MOST_QUEUED, slurm_queue.largest_array()))
     # Slurm keeps to array_parallelism only within an array.
