@@ -48,8 +48,7 @@ def forecast(
             raise ChaosbenchError(
                 "--out names a CSV file.\nEnd it in .csv; a figure goes beside it."
             )
-        shared.check_output(out, force)
-        shared.check_output(out.with_suffix(".png"), force)
+        table, figure = (shared.check_output(p, force) for p in (out, out.with_suffix(".png")))
     run, series = load(run_dir, trust_code=trust_code, config_dir=config_dir), None
     given = shared.reader_options(context)
     if given and not history:
@@ -67,10 +66,11 @@ def forecast(
     result = outlook(run, run.metrics["protocol"]["horizon"] if steps is None else steps, series)
     if out:
         from chaosbench.report.outlook_figure import draw_outlook
+        from chaosbench.writing import write_atomically
 
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(result.to_csv(), "utf-8")
-        draw_outlook(out.with_suffix(".png"), result, run.model_name)
+        write_atomically(table, result.to_csv().encode())
+        draw_outlook(figure, result, run.model_name)
         print(f"Wrote {out} and {out.with_suffix('.png')}")
     else:
         print(result.to_csv(), end="")

@@ -13,7 +13,9 @@ from chaosbench.typedefs import Array, Arrays, Flags
 _BLOCKS = 32
 _SMOOTH = 0.8  # von Neumann's ratio is 2 for independent blocks, and about 0.2 for a random walk
 _ONE_STEP = 0.3  # of the blocks' variance. Four cycles of a sine leave a single step 0.12
-_CLEAR_SLOPE = 2.5  # standard errors
+_MOMENTUM = 0.55  # autocorrelation: 0.25 for a random walk, and 0.7 for four cycles of a sine
+_CLEAR_SLOPE, _SURE_SLOPE = 2.5, 6.0  # standard errors
+_MOST = 0.8  # of many variables
 _CLEAR_LOG = 5.0  # log likelihood
 _WINDOWS = (1, 2, 4, 8, 16, 32, 64)
 _STATE_GAIN = 4.0  # in squared error, by which levels must help to count as part of the state
@@ -48,7 +50,11 @@ class Drift:
     def fit(cls, values: Array) -> Self:
         """From the training part [time, dim]."""
         found = cls.none(values.shape[1])
-        if not (drifts := wanders(values)).any():
+        drifts = wanders(values)
+        # In a short record of a field some points wander by chance, and the field needs them all.
+        if len(drifts) > _STATE_VARIABLES and 0 < drifts.mean() < _MOST:
+            drifts &= _has_slope(values, _SURE_SLOPE)
+        if not drifts.any():
             return found
         found = replace(found, drifts=drifts, logged=drifts & _changes_in_proportion(values))
         lifted = found.lift(values)
@@ -56,8 +62,7 @@ class Drift:
             return cls.none(values.shape[1])
         options = [replace(found, window=w) for w in _WINDOWS if 20 * w <= len(values)]
         found = min(options, key=lambda option: option._roughness(values))
-        steps = np.diff(_block_means(lifted), axis=0)
-        clear = np.abs(steps.mean(axis=0)) * len(steps) ** 0.5 >= _CLEAR_SLOPE * steps.std(axis=0)
+        clear = _has_slope(lifted, _CLEAR_SLOPE)
         mean = found.departures(values).mean(axis=0) * drifts
         return replace(found, slope=mean * clear / ((found.window + 1) / 2), chance=mean * ~clear)
 
@@ -158,7 +163,8 @@ def wanders(values: Array) -> Flags:
     """Which variables of `values` [time, dim] do not keep returning to one level: [dim].
 
     Of the means m of 32 blocks of time, von Neumann's ratio mean(Δm²) / var(m) is small, so each is
-    like the last; and one step explains much of their variance, so that is not a slow cycle.
+    like the last. And that is not a slow cycle: one step explains much of their variance, or else
+    one change Δm says little about the next.
     """
     if len(values) < _BLOCKS:
         return np.zeros(values.shape[1], bool)
@@ -166,8 +172,15 @@ def wanders(values: Array) -> Flags:
     scaled = Scaler.fit(means).scale(means)
     before = np.arange(1, _BLOCKS)[:, None]
     explained = scaled.cumsum(axis=0)[:-1] ** 2 / (before * (_BLOCKS - before))
-    smooth = np.square(np.diff(scaled, axis=0)).mean(axis=0) < _SMOOTH
-    return smooth & (explained.max(axis=0) > _ONE_STEP)
+    changes = np.diff(scaled, axis=0)
+    ratio, momentum = np.square(changes).mean(axis=0), (changes[1:] * changes[:-1]).mean(axis=0)
+    no_cycle = (explained.max(axis=0) > _ONE_STEP) | (momentum < _MOMENTUM * ratio)
+    return (ratio < _SMOOTH) & no_cycle
+
+
+def _has_slope(values: Array, standard_errors: float) -> Flags:
+    steps = np.diff(_block_means(values), axis=0)
+    return np.abs(steps.mean(axis=0)) * len(steps) ** 0.5 >= standard_errors * steps.std(axis=0)
 
 
 def _block_means(values: Array) -> Array:

@@ -113,7 +113,7 @@ class Learner(Stepper):
         losses = {}
         for count in track([*counts, trainer.updates], "duration"):
             model = replace(self.stand_in(), trainer=replace(trainer, updates=count))
-            losses[count] = model._trial_loss(Validation(train, self.horizon))
+            losses[count] = model.trial_loss(Validation(train, self.horizon))
         best = self.reasons["updates"] = min(losses, key=losses.__getitem__)
         return replace(trainer, updates=best, fewer_updates=[])
 
@@ -162,7 +162,7 @@ class Learner(Stepper):
         losses: dict[Embedding, float] = {}
         for option in track(options or [self.encoding.embedding], "embedding"):
             model = replace(trial, **asdict(option))
-            losses[option] = float(np.mean([model._trial_loss(fold) for fold in folds]))
+            losses[option] = float(np.mean([model.trial_loss(fold) for fold in folds]))
             if should_settle():
                 break
         self.reasons["tried"] = [asdict(option) | {"loss": loss} for option, loss in losses.items()]
@@ -197,7 +197,7 @@ class Learner(Stepper):
         embedding = Embedding(self.dimension or 1, self.delay or 1, self.averaged)
         return Encoding(embedding, self.label, self.physics)
 
-    def _trial_loss(self, validation: Validation) -> float:
+    def trial_loss(self, validation: Validation) -> float:
         rng = np.random.default_rng(self.seed)
         with reporting(None):
             self.learn(self.examples(validation.fit, rng), rng)

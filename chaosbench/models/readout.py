@@ -13,9 +13,9 @@ from chaosbench.models.base import FitRecord
 from chaosbench.models.encoding import Encoded, Examples
 from chaosbench.models.learner import Learner, Predictor
 from chaosbench.models.search import Search
-from chaosbench.models.steadying import UNTETHERED, Output, Steadying, tethered
+from chaosbench.models.steadying import TETHER, UNTETHERED, Output, Steadying, tethered
 from chaosbench.models.validation import Validation, fitted_length
-from chaosbench.progress import reporting
+from chaosbench.progress import reporting, should_settle, track
 from chaosbench.series import Series
 from chaosbench.training.ridge import BLOCK, LeastSquares, Ridge, threads_for_qr
 from chaosbench.typedefs import Array, Config
@@ -24,6 +24,7 @@ _TRIAL_STEPS = 250
 _RIDGE_STEPS = 1000  # longer, to see slow instabilities
 _TRIAL_ROWS = 6000
 _WIDE = 1800  # features
+_FINALISTS, _DIFFERENT = 4, 1.06  # how many, and the least ratio of their losses
 
 
 @dataclass(kw_only=True)
@@ -93,6 +94,18 @@ class Readout(Learner):
                 validation, self.ridges, 2 * _TRIAL_ROWS
             )[1]
 
+    def fit(self, train: Series) -> FitRecord:
+        record = super().fit(train)
+        costly = record.facts["steadied_by"] not in (None, TETHER) or not record.facts["steady"]
+        if costly and "chosen" in self.reasons and "finalists" not in self.reasons:
+            chosen, best = self.reasons["chosen"], self._best_when_steadied(train)
+            if best != chosen:
+                vars(self).update(best, ridge=self.trainer.ridge)
+                self.reasons["chosen"] = best
+                record = super().fit(train)
+        record.facts |= self.reasons
+        return record
+
     def explore(self, train: Series) -> list[tuple[float, Config]]:
         """The loss of each choice of the free settings that was tried, best first."""
         validation = Validation(train, min(self.horizon, _TRIAL_STEPS), floor=self.error_floor)
@@ -111,6 +124,25 @@ class Readout(Learner):
             return model.best_ridge(validation, ridges, rows)[0], width**2 * (rows + 3 * width)
 
         return self.searcher.run(self.free, trial)
+
+    def _best_when_steadied(self, train: Series) -> Config:
+        """The search ranks settings as they are, and steadying costs some of them more than others.
+        So the best few that differ are steadied and validated again, while they can still win."""
+        validation = Validation(train, min(self.horizon, _TRIAL_STEPS), floor=self.error_floor)
+        finalists: list[tuple[float, Config]] = []
+        last = 0.0
+        for row in track(self.reasons["tried"], "finalists"):
+            settings = {key: value for key, value in row.items() if key != "loss"}
+            if finalists and (row["loss"] >= finalists[0][0] or should_settle()):
+                break
+            if row["loss"] >= _DIFFERENT * last and len(finalists) < _FINALISTS:
+                model, last = replace(self, **settings).stand_in(), row["loss"]
+                model.error_floor = self.error_floor
+                Readout.choose_settings(model, train)
+                finalists.append((model.trial_loss(validation), settings))
+                finalists.sort(key=lambda finalist: finalist[0])
+        self.reasons["finalists"] = [settings | {"loss": loss} for loss, settings in finalists]
+        return finalists[0][1]
 
     def identity(self, dim: int) -> tuple[Any, ...]:
         """Equal for settings that give the same model."""

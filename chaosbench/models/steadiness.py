@@ -1,6 +1,6 @@
 """Whether a fitted model blows up when it runs free, or hangs on a history's last digits."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from chaosbench.progress import reporting
 from chaosbench.series import Scaler, windows
 from chaosbench.typedefs import Array
 
-_STEPS = 500
-_FEWEST_RUNS, _RUNS = 8, 200
-_ROUNDING, _LARGEST_NUDGE = 1e-3, 0.1  # of the spread
+_RUNS = ((200, 500), (1000, 20))  # how many for one variable, and of how many steps
+_FEWEST_RUNS = 8
+_ROUNDING, _LARGEST_NUDGE = 1e-3, 0.3  # of the spread
 _MAGNIFIED = 100  # times the nudge, in one step
 _STRAY = 0.15  # of the range
 _TOLERATED = 0.05  # of the runs, that may stray or hang on digits
@@ -37,7 +37,8 @@ class Faults:
 
 
 def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Faults:
-    """From runs of 500 steps that start all over the training `values` [time, dim].
+    """From long runs, and many more short ones, that start all over the training `values`
+    [time, dim]. `effort` scales their number.
 
     Each history is nudged by white noise: half of them by 0.1% of the spread, as rounding does, and
     half by the model's own error in one step, as a fresh noisy record does. A run is fragile if its
@@ -45,8 +46,15 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     range, and diverges at 100%. A record whose halves differ in range allows that much more, and a
     variable that wanders has no range to keep.
     """
-    context, (length, dim) = context_of(model, len(values) - 1), values.shape
-    count = max(_FEWEST_RUNS, int(effort * _RUNS / np.sqrt(dim)))
+    found = []
+    for count, steps in _RUNS:
+        count = max(_FEWEST_RUNS, int(effort * count / np.sqrt(values.shape[1])))
+        found.append(astuple(_faults(model, values, count, steps)))
+    return Faults(*np.max(found, axis=0).tolist())
+
+
+def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
+    context, length = context_of(model, len(values) - 1), len(values)
     starts = np.linspace(context, length - 1, count).astype(int)
     past = windows(values, context)[starts - context]
     low, high, spread = values.min(axis=0), values.max(axis=0), Scaler.fit(values).spread
@@ -60,7 +68,7 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
         error = np.nan_to_num(np.median(size(first - values[starts])))
         nudges = np.resize([_ROUNDING, np.clip(error, _ROUNDING, _LARGEST_NUDGE)], count)
         noise = nudges[:, None, None] * spread * np.random.default_rng(0).normal(size=past.shape)
-        runs = forecast_apart(model, np.clip(past + noise, low, high), _STEPS)
+        runs = forecast_apart(model, np.clip(past + noise, low, high), steps)
         fragile = ~(size(runs[:, 0] - first) <= _MAGNIFIED * nudges)
         beyond = np.maximum(runs.max(axis=1) - high, low - runs.min(axis=1)) / (high - low)
         halves = [np.ptp(half, axis=0) for half in np.array_split(values, 2)]

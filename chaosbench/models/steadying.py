@@ -13,7 +13,7 @@ from chaosbench.progress import track
 from chaosbench.training.ridge import LeastSquares
 from chaosbench.typedefs import Array, Config
 
-UNTETHERED = np.zeros((0, 0))
+TETHER, UNTETHERED = "a tether", np.zeros((0, 0))
 
 _ANCHORS = (1e-6, 1e-4)  # ridges
 _SLACK = 1.5
@@ -86,7 +86,7 @@ class Steadying:
             gaps = np.stack(anchors) - weights
             widest = np.max([np.abs(block @ gaps).max(axis=1) for block in self.rows()], axis=0)
             for anchor, gap in zip(anchors, widest, strict=True):
-                yield Output(weights, np.vstack([anchor, _SLACK * gap]), "a tether")
+                yield Output(weights, np.vstack([anchor, _SLACK * gap]), TETHER)
         ridged = (
             Output(problem.solve(larger), cure=f"a ridge of {larger:g}")
             for larger in _RIDGES
