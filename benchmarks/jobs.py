@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from chaosbench.config import Composer
-from chaosbench.evaluation.skill import Skill, forecast_starts, score
+from chaosbench.evaluation.skill import Skill, score
 from chaosbench.evaluation.task import Task
 from chaosbench.experiment import Experiment
 from chaosbench.models.base import Forecaster
@@ -21,7 +21,7 @@ def timed(model: Forecaster, task: Task) -> tuple[float, float, Skill]:
     began = time.perf_counter()
     model.fit(task.train)
     fitted = time.perf_counter()
-    forecast = forecast_starts(model, task)
+    forecast = task.guard.forecast(model, task.histories(task.guard.context(model)), task.horizon)
     return fitted - began, time.perf_counter() - fitted, score(forecast, task)
 
 

@@ -29,6 +29,8 @@ class ReservoirpyESN(Forecaster):
     bias: float = 0.5
     physics: Physics | None = None
 
+    batched = True
+
     @property
     def context(self) -> int:
         return WARMUP + self.memory

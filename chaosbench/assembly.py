@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from chaosbench.components import TARGET, build, checked, locate, parameter_types
-from chaosbench.errors import UnsuitableError
+from chaosbench.errors import NoEquationsError, UnsuitableError
 from chaosbench.models.base import Forecaster
 from chaosbench.models.drift import Detrended, Drift
 from chaosbench.models.learner import Learner
@@ -66,7 +66,7 @@ def build_model(
     if hybrid and physics is None:
         plain = {"hybrid_linear": "ar", "physics": "ar"}.get(name, name.removeprefix("hybrid_"))
         instead = f"model={plain} or model=auto" if plain != name else "model=auto"
-        raise UnsuitableError(
+        raise NoEquationsError(
             f"model={name} needs equations, and system={config['system']['name']} has none for "
             f"its variables.\nUse {instead}, or give your own "
             "(docs/your-own-equations.md)."

@@ -18,6 +18,10 @@ class UnsuitableError(ChaosbenchError):
     """A system, model and trainer that are each fine but do not go together. Sweeps skip them."""
 
 
+class NoEquationsError(UnsuitableError):
+    """A hybrid, on a system without physics."""
+
+
 def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """A sentence that offers the nearest of the `known` names, or else all of them and then says
     `otherwise`. Of dotted names, only the last parts are compared."""

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,23 +18,23 @@ from chaosbench.assembly import (
     winning_config,
 )
 from chaosbench.components import build, checked, foreign_code, importable
-from chaosbench.errors import ChaosbenchError, UnsuitableError
+from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
 from chaosbench.evaluation.skill import Skill, forecast_starts, score
 from chaosbench.evaluation.task import Evaluator
-from chaosbench.evaluation.verdict import judge
 from chaosbench.models.auto import Auto
 from chaosbench.models.base import FitRecord, Forecaster, context_of, forecast_apart, recorded_fit
 from chaosbench.physics import physics_probe
-from chaosbench.progress import reporting, track
 from chaosbench.provenance import versions
+from chaosbench.rivals import Rivals
 from chaosbench.runs import files, results
 from chaosbench.runs.directory import Ticket, is_complete
 from chaosbench.runs.identity import new_ticket
 from chaosbench.runs.lock import locked
 from chaosbench.runs.run import Run, load
 from chaosbench.series import Series
-from chaosbench.threads import repeatable_rounding, side_by_side, thread_limit
+from chaosbench.systems.base import Simulated
+from chaosbench.threads import repeatable_rounding, thread_limit
 from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
 from chaosbench.typedefs import Config
@@ -43,7 +42,6 @@ from chaosbench.typedefs import Config
 _TRAIN_SHARE = 0.8  # of a series whose config gives no system.train_steps
 _PHYSICS_SAMPLE = 200
 _CHECKED = (".csv", ".safetensors", ".yaml")
-_LARGE_BATCH = 3000  # values in a step of all the starts
 
 
 @dataclass
@@ -77,6 +75,8 @@ class Experiment:
             self.evaluator: Evaluator = build(
                 "evaluator", config["evaluator"], Evaluator, shared=["baselines"]
             )
+            if isinstance(self.system, Simulated):
+                self.evaluator.check(self.system.test_steps, len(self.system.names))
             check_device(checked("device", config["device"], str))
             with self.timed("data"), repeatable_rounding():
                 series = shared(_checked_series(self.system.series()))
@@ -134,21 +134,18 @@ class Experiment:
         reloads = self._reloads(model, winning_config(self.config, record.facts))
         del forecasts
         with self.timed("baselines"):
-            baselines, not_compared = self._score_baselines()
+            users_code = bool(self.config["code"]) or self.given_physics is not None
+            rivals = Rivals.run(self.config, task, self.new_model, users_code)
         exponent = self.config["system"]["lyapunov_exponent"] or self.system.exponent()
         climate = None
         if self.evaluator.climate:
             with self.timed("climate"):
                 climate = climate_scores(model, task, self.evaluator.climate, exponent)
         results.save_skill(directory, skill, task)
-        for name, other in baselines.items():
+        for name, other in rivals.scores.items():
             samples |= results.baseline_samples(name, other)
         files.write_arrays(directory / files.SAMPLES, samples)
-        metrics = self._metrics(skill, baselines, record, exponent)
-        itself, verdict = self._as_baseline(record), None
-        if self.config["evaluator"]["baselines"] and (baselines or itself):
-            verdict = asdict(judge(skill, baselines, task, itself))
-        metrics |= {"verdict": verdict, "not_compared": not_compared}
+        metrics = self._metrics(skill, rivals, record, exponent)
         metrics |= {"climate": climate, "reloads": reloads, "command": ticket.command}
         kept = [path for path in sorted(directory.iterdir()) if path.suffix in _CHECKED]
         metrics["files"] = {path.name: files.checksum(path) for path in kept}
@@ -170,53 +167,11 @@ class Experiment:
         except Exception:
             return False
 
-    def _as_baseline(self, record: FitRecord) -> str | None:
-        """The name of the baseline that the model is, or that `auto` chose."""
-        config, others = self.config, self.config["others"]
-        if "winner" in record.facts:
-            names = [*config["model"]["baselines"], *config["evaluator"]["baselines"]]
-            return record.facts["winner"] if record.facts["winner"] in names else None
-        same = (name for name in config["evaluator"]["baselines"] if _same(others[name], config))
-        return next(same, None)
-
-    def _score_baselines(self) -> tuple[dict[str, Skill], dict[str, str]]:
-        """The baselines' scores on the same task, and why any of them could not run."""
-        config, task = self.config, self.task
-        others = {name: config["others"][name] for name in config["evaluator"]["baselines"]}
-        names = [name for name in others if not _same(others[name], config)]
-        jobs = [partial(self._score_baseline, others[name]) for name in names]
-        # Threads gain only on large arrays, and neither torch's settings nor users' code are safe.
-        safe = not config["code"] and self.given_physics is None
-        safe &= all(other["trainer"]["name"] in ("none", "ridge") for other in others.values())
-        if safe and len(task.starts) * task.clean.dim >= _LARGE_BATCH:
-            skills = side_by_side(jobs[::-1], "baselines")[::-1]  # the slowest are listed last
-        else:
-            skills = [job() for job in track(jobs, "baselines")]
-        outcomes = dict(zip(names, skills, strict=True))
-        return (
-            {name: skill for name, skill in outcomes.items() if isinstance(skill, Skill)},
-            {name: reason for name, reason in outcomes.items() if isinstance(reason, str)},
-        )
-
-    def _score_baseline(self, sections: Config) -> Skill | str:
-        try:
-            with reporting(None):
-                model = self.new_model(self.config | sections)
-                model.fit(self.task.train)
-                return score(forecast_starts(model, self.task), self.task)
-        except ChaosbenchError as error:
-            if (
-                isinstance(error, UnsuitableError)
-                and sections["model"]["hybrid"]
-                and not self.physics
-            ):
-                return "there are no equations"
-            return str(error).splitlines()[0].rstrip(".")
-
     def _metrics(
-        self, skill: Skill, baselines: dict[str, Skill], record: FitRecord, exponent: float | None
+        self, skill: Skill, rivals: Rivals, record: FitRecord, exponent: float | None
     ) -> Config:
         config, task = self.config, self.task
+        verdict = rivals.verdict(skill, config, task, record.facts.get("winner"))
         return {
             "format": files.FORMAT,
             **{group: config[group]["name"] for group in ("system", "model", "trainer")},
@@ -235,7 +190,9 @@ class Experiment:
             **skill.summary(exponent),
             "skill_times": skill.skill_times(),
             "replaced": int(skill.replaced.sum()),
-            "baselines": {name: other.summary(exponent) for name, other in baselines.items()},
+            "baselines": {name: other.summary(exponent) for name, other in rivals.scores.items()},
+            "not_compared": rivals.not_compared,
+            "verdict": verdict and asdict(verdict),
             "fit": record.facts,
             "data": {
                 "names": task.clean.names,
@@ -248,10 +205,6 @@ class Experiment:
             "seconds": self.timed.seconds,
             "versions": versions(),
         }
-
-
-def _same(first: Config, second: Config) -> bool:
-    return all(first[section] == second[section] for section in ("model", "trainer"))
 
 
 def _checked_series(series: Any) -> Series:

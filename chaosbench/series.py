@@ -80,6 +80,11 @@ def windows(values: Array, length: int) -> Array:
     return sliding_window_view(values, length, axis=-2).swapaxes(-1, -2)
 
 
+def at_least(histories: Array, length: int) -> Array:
+    """`histories` [starts, time, dim], with the first sample repeated to make up that `length`."""
+    return np.pad(histories, [(0, 0), (max(0, length - histories.shape[1]), 0), (0, 0)], "edge")
+
+
 def embedding_span(dimension: int, delay: int) -> int:
     """The number of samples that a delay vector covers."""
     return (dimension - 1) * delay + 1

@@ -39,8 +39,10 @@ def outcome(overrides, change=lambda values, task: None):
     series = job.system.series()
     change(series.values, job.task)
     task = job.evaluator.task(series, job.task.train_steps, job.config["system"]["noise"], 0)
-    job.model.fit(task.train)
-    return job.model.state(), forecast_starts(job.model, task)
+    job.task = task
+    (model := job.new_model(job.config)).fit(task.train)
+    weights = getattr(model, "winner", model).state() | task.guard.state()
+    return weights, forecast_starts(model, task).values
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -53,8 +55,8 @@ def test_every_pair_runs_and_loads_as_it_ran(system, model):
     job = experiment(*small(model, system))
     run = chaosbench.run(*small(model, system))
     job.model.fit(job.task.train)
-    live = forecast_starts(job.model, job.task)
-    history = job.task.histories(job.model.context + 3)
+    live = forecast_starts(job.model, job.task).values
+    history = job.task.histories(job.task.guard.context(job.model) + 3)
     loaded = chaosbench.load(run.path)
     np.testing.assert_array_equal(loaded.forecast(history, steps=12), live)
     assert loaded.metrics == run.metrics

@@ -68,8 +68,9 @@ def test_the_band_covers_nine_in_ten_later_values():
     run = chaosbench.run("model=ar", "evaluator.horizon=30", "evaluator.climate=0", data=x[:3000])
     starts = np.arange(3100, 8900, 10)
     forecasts = run.forecast(np.stack([x[at - 50 : at, None] for at in starts]), 30)[..., 0]
+    result = outlook(run, 30)
     errors = np.abs(forecasts - x[starts[:, None] + np.arange(30)])
-    assert 0.85 < (errors <= outlook(run, 30).half_widths[:, 0]).mean() < 0.95
+    assert 0.85 < (errors <= (result.high - result.values)[:, 0]).mean() < 0.95
 
 
 def test_the_band_allows_for_few_independent_errors_in_a_short_slow_record():
@@ -78,7 +79,7 @@ def test_the_band_allows_for_few_independent_errors_in_a_short_slow_record():
         x = lfilter([1], [1, -0.98], np.random.default_rng(seed).normal(size=(8000, 1)), axis=0)
         job = Experiment(config("system=file", "model=ar", "evaluator.baselines=[]"), x[:500])
         job.model.fit(job.task.train)
-        widths = half_widths(forecast_starts(job.model, job.task), job.task)
+        widths = half_widths(forecast_starts(job.model, job.task).values, job.task)
         later = windows(x[500:], job.model.context + len(widths))[::40]
         forecasts = job.model.forecast(later[:, : job.model.context], len(widths))
         covered.append((np.abs(forecasts - later[:, job.model.context :]) <= widths).mean())

@@ -98,6 +98,11 @@ class Evaluator:
     validation: Share
     climate: NonNegative
 
+    def check(self, held_out: int, dim: int) -> None:
+        """Refuse forecasts that a simulation will not have room for, before it is run."""
+        if not self.validation:
+            self._horizon(held_out, dim)
+
     def task(self, series: Series, train_steps: int, noise: float, seed: int) -> Task:
         if train_steps >= len(series):
             raise ChaosbenchError(
@@ -116,13 +121,7 @@ class Evaluator:
         if self.validation:
             series = series.head(train_steps)
             train_steps = int(cut(train_steps * (1 - self.validation)))
-        scored = len(series) - train_steps
-        horizon = self.horizon or max(1, min(self.usual_horizon, scored // 2))
-        if horizon > scored:
-            raise ChaosbenchError(
-                f"evaluator.horizon={horizon} is longer than the {scored} held-out samples.\n"
-                "Lower it, or hold out more (system.test_steps for a simulated system)."
-            )
+        horizon = self._horizon(len(series) - train_steps, series.dim)
         train = series.values[:train_steps]
         if train_steps < _FEWEST:
             raise ChaosbenchError(
@@ -136,11 +135,6 @@ class Evaluator:
             )
         spaced = np.linspace(train_steps, len(series) - horizon, self.starts)
         starts = np.unique(cut(spaced.round()))
-        require_memory(
-            48 * len(starts) * horizon * series.dim,
-            f"{len(starts):,} forecasts of {horizon:,} steps",
-            "Lower evaluator.starts or evaluator.horizon.",
-        )
         observed = series
         if noise:
             draws = np.random.default_rng([seed, 1]).normal(size=series.values.shape)
@@ -148,3 +142,18 @@ class Evaluator:
         return Task(
             series, observed, train_steps, starts, horizon, self.threshold, self.normalisation
         )
+
+    def _horizon(self, scored: int, dim: int) -> int:
+        horizon = self.horizon or max(1, min(self.usual_horizon, scored // 2))
+        if horizon > scored:
+            raise ChaosbenchError(
+                f"evaluator.horizon={horizon} is longer than the {scored} held-out samples.\n"
+                "Lower it, or hold out more (system.test_steps for a simulated system)."
+            )
+        starts = min(self.starts, scored - horizon + 1)
+        require_memory(
+            48 * starts * horizon * dim,
+            f"{starts:,} forecasts of {horizon:,} steps",
+            "Lower evaluator.starts or evaluator.horizon.",
+        )
+        return horizon

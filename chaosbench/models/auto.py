@@ -1,12 +1,15 @@
 """Tries several models on the end of the training part, and keeps the best."""
 
+import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.models.base import FitRecord, Forecaster, forecast_apart, recorded_fit
+from chaosbench.models.learner import SHORT
 from chaosbench.models.steadiness import free_run_faults
 from chaosbench.models.validation import Validation
 from chaosbench.progress import OutOfTimeError, time_limit, track
@@ -15,7 +18,21 @@ from chaosbench.typedefs import Array, Config, NonNegative, Positive
 
 _STEPS = 1500
 _EFFORT = 0.25  # of the free runs that a model's own fit makes
+_FINALISTS, _CLOSE = 3, 1.5  # how many, and within what factor of the least loss
 _REFIT_SHARE = 0.15  # of the budget
+
+
+@dataclass
+class Trial:
+    name: str
+    model: Forecaster | None = None
+    loss: float = math.inf
+    outcome: str = "tried"
+    seconds: float = 0.0
+
+    def row(self) -> Config:
+        loss, seconds = self.loss if self.model else None, round(self.seconds, 1)
+        return {"model": self.name, "loss": loss, "outcome": self.outcome, "seconds": seconds}
 
 
 @dataclass(kw_only=True)
@@ -45,50 +62,68 @@ class Auto(Forecaster):
     def fit(self, train: Series) -> FitRecord:
         end = time.monotonic() + (1 - _REFIT_SHARE) * self.budget
         validation = Validation(train, min(self.horizon, _STEPS), effort=80_000)
-        models: dict[str, Forecaster] = {}
-        ranking: list[Config] = []
-        for name in track([*self.baselines, *self.candidates], "candidates"):
-            began = time.monotonic()
-            row: Config = {"model": name, "loss": None, "outcome": "tried"}
-            try:
-                model = self.make(name)
-                model.check(train)
-                left = float("inf") if name in self.baselines else end - began
-                with time_limit(soft=left / 2, hard=left):
-                    model.settle(train.head(len(train)))  # a copy, which it may change
-                    model.fit(validation.fit)
-                    row["loss"], models[name] = float(validation.losses(model)[0]), model
-                    if free_run_faults(model, train.values, _EFFORT).diverge:
-                        row["outcome"] = "diverged"
-            except UnsuitableError:
-                continue
-            except OutOfTimeError:
-                row["outcome"] = "out of time"
-            except Exception as error:
-                row["outcome"] = f"failed: {(str(error) or type(error).__name__).splitlines()[0]}"
-            ranking.append(row | {"seconds": round(time.monotonic() - began, 1)})
-        scored = [row for row in ranking if row["loss"] is not None]
-        if not scored:
+        names = track([*self.baselines, *self.candidates], "candidates")
+        trials = [trial for name in names if (trial := self._try(name, validation, end))]
+        handicap = 1 + self.margin / (len(train) - len(validation.fit)) ** 0.5
+
+        def merit(trial: Trial) -> tuple[bool, float]:
+            loss = trial.loss * (handicap if trial.name in self.candidates else 1)
+            return trial.outcome != "tried", loss
+
+        trials.sort(key=merit)
+        if not trials or trials[0].model is None:
             raise ChaosbenchError("no candidate could be fitted.\nAdd one to model.baselines.")
-        handicap = dict.fromkeys(
-            self.candidates, 1 + self.margin / (len(train) - len(validation.fit)) ** 0.5
-        )
-        best = min(
-            scored,
-            key=lambda row: (
-                row["outcome"] != "tried",
-                row["loss"] * handicap.get(row["model"], 1),
-            ),
-        )
-        best["outcome"], self.winner = "chosen", models[best["model"]]
+        close = [
+            t for t in trials[:_FINALISTS] if merit(t) <= (False, _CLOSE * merit(trials[0])[1])
+        ]
+        if len(train) < SHORT and len(close) > 1:
+            _validate_again(
+                close, replace(validation, early=True), end + _REFIT_SHARE * self.budget / 2
+            )
+        best = min(close or trials, key=merit)
+        best.outcome, self.winner = "chosen", best.model
         record = recorded_fit(self.winner, train)
-        if best["model"] in self.baselines:  # it is now a forecast, and no longer a yardstick
+        if best.name in self.baselines:  # it is now a forecast, and no longer a yardstick
             self.winner.yields_to_fallback = True
-        ranking.sort(
-            key=lambda row: (row["loss"] is None, row["outcome"] == "diverged", row["loss"] or 0)
-        )
-        record.facts |= {"winner": best["model"], "ranking": ranking}
+        trials.sort(key=lambda trial: (trial is not best, trial.outcome != "tried", trial.loss))
+        record.facts |= {"winner": best.name, "ranking": [trial.row() for trial in trials]}
         return record
 
     def forecast(self, history: Array, steps: int) -> Array:
         return forecast_apart(self.winner, history, steps)
+
+    def _try(self, name: str, validation: Validation, end: float) -> Trial | None:
+        """None for a model that does not suit the series."""
+        trial, train, began = Trial(name), validation.train, time.monotonic()
+        try:
+            model = self.make(name)
+            model.check(train.head(len(train)))  # copies, which a user's model may change
+            left = math.inf if name in self.baselines else end - began
+            with time_limit(soft=left / 2, hard=left):
+                model.settle(train.head(len(train)))
+                model.fit(validation.fit)
+                loss = float(validation.losses(model)[0])
+                if free_run_faults(model, train.values, _EFFORT).diverge:
+                    trial.outcome = "diverged"
+                trial.model, trial.loss = model, loss
+        except UnsuitableError:
+            return None
+        except OutOfTimeError:
+            trial.outcome = "out of time"
+        except Exception as error:
+            trial.outcome = f"failed: {(str(error) or type(error).__name__).splitlines()[0]}"
+        trial.seconds = time.monotonic() - began
+        return trial
+
+
+def _validate_again(trials: list[Trial], validation: Validation, end: float) -> None:
+    """One quarter of a short series is too little to part close rivals, and they were tuned on it.
+    So each loss becomes the geometric mean with that on another quarter, if there is the time."""
+    losses, left = [], end - time.monotonic()
+    with suppress(Exception), time_limit(soft=left, hard=left):
+        for trial in track(trials, "finalists"):
+            assert trial.model is not None
+            trial.model.fit(validation.fit)
+            losses.append(float(validation.losses(trial.model)[0]))
+        for trial, loss in zip(trials, losses, strict=True):
+            trial.loss = math.sqrt(trial.loss * loss)

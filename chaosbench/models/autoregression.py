@@ -12,4 +12,6 @@ class Autoregression(Linear):
     """Where `dimension` is None, the order is the one of least AIC."""
 
     def choose_embedding(self, train: Series) -> Embedding:
-        return Embedding(self.dimension or autoregressive_order(train.values), self.delay or 1)
+        delay = self.delay or 1
+        order = min(autoregressive_order(train.values), max(1, len(train) // (2 * delay)))
+        return Embedding(self.dimension or order, delay)

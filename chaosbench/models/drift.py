@@ -14,6 +14,7 @@ _BLOCKS = 32
 _SMOOTH = 0.8  # von Neumann's ratio is 2 for independent blocks, and about 0.2 for a random walk
 _ONE_STEP = 0.3  # of the blocks' variance. Four cycles of a sine leave a single step 0.12
 _MOMENTUM = 0.55  # autocorrelation: 0.25 for a random walk, and 0.7 for four cycles of a sine
+_REVISITED = 0.78  # of the range. A random walk's quarters fill about half
 _CLEAR_SLOPE, _SURE_SLOPE = 2.5, 6.0  # standard errors
 _MOST = 0.8  # of many variables
 _CLEAR_LOG = 5.0  # log likelihood
@@ -164,7 +165,8 @@ def wanders(values: Array) -> Flags:
 
     Of the means m of 32 blocks of time, von Neumann's ratio mean(Δm²) / var(m) is small, so each is
     like the last. And that is not a slow cycle: one step explains much of their variance, or else
-    one change Δm says little about the next.
+    one change Δm says little about the next. Nor does each quarter of the record fill its range
+    again, as a system does that switches between two states, unless there is a clear slope.
     """
     if len(values) < _BLOCKS:
         return np.zeros(values.shape[1], bool)
@@ -175,7 +177,9 @@ def wanders(values: Array) -> Flags:
     changes = np.diff(scaled, axis=0)
     ratio, momentum = np.square(changes).mean(axis=0), (changes[1:] * changes[:-1]).mean(axis=0)
     no_cycle = (explained.max(axis=0) > _ONE_STEP) | (momentum < _MOMENTUM * ratio)
-    return (ratio < _SMOOTH) & no_cycle
+    quarters = np.mean([np.ptp(quarter, axis=0) for quarter in np.array_split(values, 4)], axis=0)
+    moves_on = (quarters < _REVISITED * np.ptp(values, axis=0)) | _has_slope(values, _CLEAR_SLOPE)
+    return (ratio < _SMOOTH) & no_cycle & moves_on
 
 
 def _has_slope(values: Array, standard_errors: float) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 from chaosbench.models.base import Forecaster, forecast_apart
 from chaosbench.models.drift import Drift
 from chaosbench.models.fallback import Fallback
-from chaosbench.series import Scaler, windows
+from chaosbench.series import Scaler, at_least, windows
 from chaosbench.typedefs import Array, Arrays, Flags, Indices
 
 _SPANS = (4, 16, 64)  # samples whose median is a level
@@ -27,10 +27,6 @@ class Forecasts:
     values: Array
     sound: Indices
     replaced: Flags
-
-    @classmethod
-    def unguarded(cls, values: Array) -> Self:
-        return cls(values, np.full(len(values), values.shape[1]), np.zeros(len(values), bool))
 
     @property
     def diverged(self) -> Flags:
@@ -122,7 +118,7 @@ class Guard:
         level of each one's departures: both [starts, dim]."""
         level = np.tile(self.fallback.mean, (len(history), 1))
         furthest = np.ones_like(level)
-        departures = self.drift.departures(_at_least(history, self.drift.window + 1))
+        departures = self.drift.departures(at_least(history, self.drift.window + 1))
         for span, (low, high) in zip(_SPANS, self.levels, strict=False):
             if span <= departures.shape[1]:
                 median = np.median(departures[:, -span:], axis=1)
@@ -161,7 +157,7 @@ class Guard:
         return low - room + np.minimum(trend, 0), high + room + np.maximum(trend, 0)
 
     def _fall_back(self, history: Array, steps: int, level: Array) -> Array:
-        history = _at_least(history, len(self.fallback.weights) + self.drift.window)
+        history = at_least(history, len(self.fallback.weights) + self.drift.window)
         departures = self.fallback.forecast(self.drift.departures(history), steps, level)
         # A jump in a drifting variable is a new level, and not a new trend.
         if self.drift.window:
@@ -191,8 +187,3 @@ def _usual_levels(values: Array) -> Array:
         room = np.maximum(_MOVED * np.ptp(medians, axis=0), least)
         found.append([medians.min(axis=0) - room, medians.max(axis=0) + room])
     return np.array(found).reshape(-1, 2, values.shape[1])
-
-
-def _at_least(history: Array, length: int) -> Array:
-    """`history` with its first sample repeated to make up that `length`."""
-    return np.pad(history, [(0, 0), (max(0, length - history.shape[1]), 0), (0, 0)], mode="edge")

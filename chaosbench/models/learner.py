@@ -3,9 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from annotated_types import Interval
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.models.base import FitRecord, Step, Stepper
@@ -16,7 +17,7 @@ from chaosbench.physics import Physics
 from chaosbench.progress import reporting, should_settle, track
 from chaosbench.series import Series, windows
 from chaosbench.training.descent import Descent
-from chaosbench.typedefs import Array, Arrays, Config, Count, NonNegative
+from chaosbench.typedefs import Array, Arrays, Config, Count
 
 Predictor = Callable[[Encoded], Array]
 
@@ -40,7 +41,7 @@ class Learner(Stepper):
     dimension: Count | None
     delay: Count | None
     label: Label
-    jitter: NonNegative | None
+    jitter: Annotated[float, Interval(ge=0, le=10)] | None
     physics: Physics | None
     trainer: Any
     seed: int
@@ -81,6 +82,8 @@ class Learner(Stepper):
 
     def check(self, train: Series) -> None:
         needed = self.context + _LEAST_EXAMPLES
+        if self.dimension is None:  # the least that may be chosen is one delay
+            needed += (self.delay or 1) - 1
         if self.unsettled:
             needed = max(2 * needed, _LEAST_TO_CHOOSE)
         if len(train) < needed:

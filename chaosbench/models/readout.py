@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from types import GenericAlias
 from typing import Any
 
 import numpy as np
 
-from chaosbench.components import build
+from chaosbench.components import build, checked, parameter_types
 from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import FitRecord
 from chaosbench.models.encoding import Encoded, Examples
@@ -40,6 +41,9 @@ class Readout(Learner):
         super().__post_init__()
         settings = self.search | {"_target_": "chaosbench.models.search.Search", "name": "search"}
         self.searcher: Search = build("model.search", settings, Search)
+        hints = parameter_types(type(self))
+        for key, ladder in self.searcher.ladders.items():
+            checked(f"model.search.ladders.{key}", ladder, GenericAlias(list, hints.get(key, Any)))
         self.ridge, self.error_floor = self.trainer.ridge, Validation.floor
         self.tether = UNTETHERED
 

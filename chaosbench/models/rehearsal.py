@@ -11,13 +11,21 @@ import numpy as np
 
 from chaosbench.models.encoding import Encoded
 from chaosbench.models.learner import Learner
-from chaosbench.series import Scaler, delay_vector, embedding_span, leading_component, windows
+from chaosbench.series import (
+    Scaler,
+    at_least,
+    delay_vector,
+    embedding_span,
+    leading_component,
+    windows,
+)
 from chaosbench.typedefs import Array
 
 Featuriser = Callable[[Array], Callable[[Encoded], Array]]
 
 _RUNS = ((600, 30), (60, 300))  # how many, of how many steps: faults of a start, and slow ones
-_NUDGES = (1e-3, 2e-2)  # of the spread
+_NUDGES = (1e-3, 2e-2, 6e-2)  # of the spread
+_FAILED = 20
 _COORDINATES = 8  # of a state, at the least
 _STATES, _PROBES = 5000, 500
 _BEYOND = 0.05  # of the range
@@ -46,21 +54,23 @@ class Rehearsal:
         room = _BEYOND * np.ptp(values, axis=0)
         self.low, self.high = values.min(axis=0) - room, values.max(axis=0) + room
 
-    def corrections(self, weights: Array) -> tuple[Array, Array]:
-        """The features and the labels where free runs with these `weights` had to be corrected."""
-        found, wanted = map(
-            np.vstack, zip(*(self._run(weights, *size) for size in _RUNS), strict=True)
-        )
+    def corrections(self, weights: Array, failed: Array) -> tuple[Array, Array]:
+        """The features and the labels where free runs with these `weights` had to be corrected.
+        They start from nudged training histories, and from some on which the model `failed`."""
+        past, runs = windows(self.values, max(self.model.context, self.span)), []
+        failed = at_least(failed[:_FAILED], past.shape[1])
+        for count, steps in _RUNS:
+            path = past[self.rng.integers(len(past), size=count)]
+            nudges = np.resize(_NUDGES, count)[:, None, None] * self.scaler.spread
+            path = np.vstack([failed, path + nudges * self.rng.normal(size=path.shape)])
+            runs.append(self._run(weights, path, steps))
+        found, wanted = map(np.vstack, zip(*runs, strict=True))
         finite = np.flatnonzero(np.isfinite(found).all(axis=1) & np.isfinite(wanted).all(axis=1))
         kept = self.rng.permutation(finite)[:_EXAMPLES]
         return found[kept], wanted[kept]
 
-    def _run(self, weights: Array, runs: int, steps: int) -> tuple[Array, Array]:
+    def _run(self, weights: Array, path: Array, steps: int) -> tuple[Array, Array]:
         model, encoding = self.model, self.model.encoding
-        past = windows(self.values, max(model.context, self.span))
-        path = past[self.rng.integers(len(past), size=runs)]
-        nudges = np.resize(_NUDGES, runs)[:, None, None] * self.scaler.spread
-        path = path + nudges * self.rng.normal(size=path.shape)
         featurise = self.featuriser(model.earlier(path))
         path = path[:, -max(model.memory, self.span) :]
         features, labels = [], []

@@ -1,6 +1,6 @@
 """Whether a fitted model blows up when it runs free, or hangs on a history's last digits."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,14 +18,15 @@ _STRAY = 0.15  # of the range
 _TOLERATED = 0.05  # of the runs, that may stray or hang on digits
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Faults:
     """The share of a model's free runs that `diverge` and that are `fragile`, and of their
-    variables that `stray`."""
+    variables that `stray`. `histories` are those from which runs diverged."""
 
     diverge: float
     stray: float
     fragile: float
+    histories: Array
 
     @property
     def steady(self) -> bool:
@@ -46,11 +47,14 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     range, and diverges at 100%. A record whose halves differ in range allows that much more, and a
     variable that wanders has no range to keep.
     """
-    found = []
-    for count, steps in _RUNS:
-        count = max(_FEWEST_RUNS, int(effort * count / np.sqrt(values.shape[1])))
-        found.append(astuple(_faults(model, values, count, steps)))
-    return Faults(*np.max(found, axis=0).tolist())
+    share = effort / np.sqrt(values.shape[1])
+    long, short = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k) for n, k in _RUNS)
+    return Faults(
+        max(long.diverge, short.diverge),
+        max(long.stray, short.stray),
+        max(long.fragile, short.fragile),
+        np.vstack([short.histories, long.histories]),
+    )
 
 
 def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
@@ -68,11 +72,12 @@ def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
         error = np.nan_to_num(np.median(size(first - values[starts])))
         nudges = np.resize([_ROUNDING, np.clip(error, _ROUNDING, _LARGEST_NUDGE)], count)
         noise = nudges[:, None, None] * spread * np.random.default_rng(0).normal(size=past.shape)
-        runs = forecast_apart(model, np.clip(past + noise, low, high), steps)
+        past = np.clip(past + noise, low, high)
+        runs = forecast_apart(model, past, steps)
         fragile = ~(size(runs[:, 0] - first) <= _MAGNIFIED * nudges)
         beyond = np.maximum(runs.max(axis=1) - high, low - runs.min(axis=1)) / (high - low)
         halves = [np.ptp(half, axis=0) for half in np.array_split(values, 2)]
         leeway = np.where(wanders(values), np.inf, (high - low) / np.minimum(*halves) - 1)
     diverge = ~(beyond < np.maximum(1, leeway))[:, varies].all(axis=1)
     stray = ~(beyond < _STRAY + leeway)[:, varies]
-    return Faults(float(diverge.mean()), float(stray.mean()), float(fragile.mean()))
+    return Faults(float(diverge.mean()), float(stray.mean()), float(fragile.mean()), past[diverge])

@@ -1,6 +1,7 @@
 """Closed-loop error on a quarter of the training part, by which models choose their settings."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from chaosbench.series import Scaler, Series, windows
 from chaosbench.typedefs import Array
 
 _SHARE = 0.25
+_RESTING = 0.05  # of the spread. A quarter of Gaussian values span 0.64
 _WORST = 2.0  # times the spread: all that a lost forecast can cost
 
 
@@ -30,7 +32,7 @@ class Validation:
         """The rest, to fit on."""
         kept = fitted_length(len(self.train))
         if self.early:
-            return replace(self.train, values=self.train.values[-kept:], filled=None)
+            return replace(self.train, values=self.train.values[-kept:].copy(), filled=None)
         return self.train.head(kept)
 
     def errors(self, model: Forecaster, copies: int = 1) -> Array:
@@ -56,7 +58,7 @@ class Validation:
             )
             squares = np.array([np.square(copy - truth) @ weights**2 for copy in forecast])
             errors = np.sqrt(squares / max(1, np.count_nonzero(spread)))
-        return np.clip(np.nan_to_num(errors, nan=np.inf), self.floor, _WORST)
+        return np.maximum(np.nan_to_num(errors, nan=np.inf, posinf=np.inf), self.floor)
 
     def losses(self, model: Forecaster, copies: int = 1) -> Array:
         """For each copy, the geometric mean over the lead times of a typical error.
@@ -67,15 +69,32 @@ class Validation:
         """
         mean = Climatology()
         mean.fit(self.fit)
-        curves, level = _typical(self.errors(model, copies)), _typical(self.errors(mean)).mean()
+        curves, level = (
+            self._typical(self.errors(model, copies)),
+            self._typical(self.errors(mean)).mean(),
+        )
         excess = np.log(np.maximum(curves / level, 1))
         logs = np.log(curves) - excess * (1 - np.clip(curves[:, :1] / level, 0.2, 1))
         return np.exp(np.average(logs, axis=1, weights=np.arange(1, curves.shape[1] + 1) ** -0.5))
 
+    def _typical(self, errors: Array) -> Array:
+        """A mean over the starts that a few early losses do not rule: (mean √error)².
 
-def _typical(errors: Array) -> Array:
-    """A mean over the starts that a few early losses do not rule."""
-    return np.sqrt(errors).mean(axis=1) ** 2
+        Where a series mostly rests at one value, as rain does, that would reward forecasting
+        nothing else. There it is the root mean square.
+        """
+        if self._mostly_rests:
+            reach = np.ptp(Scaler.fit(self.train.values).scale(self.train.values), axis=0).max()
+            return np.sqrt(np.square(np.minimum(errors, reach)).mean(axis=1))
+        return np.sqrt(np.minimum(errors, _WORST)).mean(axis=1) ** 2
+
+    @cached_property
+    def _mostly_rests(self) -> bool:
+        """Whether, in most variables, a quarter of the values all but coincide."""
+        values = np.sort(self.train.values[:: len(self.train) // 2000 + 1], axis=0)
+        spread, quarter = Scaler.fit(values).spread, len(values) // 4 + 1
+        narrowest = (values[quarter:] - values[:-quarter]).min(axis=0)
+        return bool(2 * (narrowest < _RESTING * spread).sum() > np.count_nonzero(spread))
 
 
 def fitted_length(length: int) -> int:

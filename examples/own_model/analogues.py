@@ -7,6 +7,8 @@ import chaosbench
 
 
 class Analogues(chaosbench.Stepper):
+    batched = True  # each start's forecast depends on its own history alone
+
     def __init__(self, neighbours: int, delays: int):
         self.neighbours, self.delays = neighbours, delays
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from chaosbench.evaluation.skill import score
+from chaosbench.evaluation import skill
 from chaosbench.evaluation.task import Evaluator, Task
+from chaosbench.models.guard import Forecasts
 from chaosbench.series import Series
 
 # The training part has the mean (3, 0), an rms norm of 5 and a spread of 4.
@@ -12,6 +13,11 @@ VALUES = np.array([[3, 4], [3, -4], [4, 0], [3, 2], [5, 0], [3, -1]], dtype=floa
 def task(normalisation="rms"):
     series = Series(VALUES, 0.5, ("a", "b"))
     return Task(series, series, 2, np.array([2, 3]), 3, 0.4, normalisation)
+
+
+def score(values, job, sound=None):
+    sound = np.array(sound or [values.shape[1]] * len(values))
+    return skill.score(Forecasts(values, sound, sound < 0), job)
 
 
 def forecast():
@@ -29,10 +35,10 @@ def test_curves_equal_values_worked_out_by_hand():
 
 
 def test_a_start_that_never_reaches_the_threshold_is_censored():
-    skill = score(forecast(), task())
-    assert skill.valid_times.tolist() == [1.5, 1.5]
-    assert skill.censored.tolist() == [False, True]
-    summary = skill.summary(exponent=2.0)
+    found = score(forecast(), task())
+    assert found.valid_times.tolist() == [1.5, 1.5]
+    assert found.censored.tolist() == [False, True]
+    summary = found.summary(exponent=2.0)
     assert summary["valid_time"]["median_censored"]
     assert summary["valid_lyapunov_times"]["median"] == 3
 
@@ -44,15 +50,10 @@ def test_an_error_equal_to_the_threshold_has_reached_it():
     ]
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
-def test_a_forecast_that_is_not_finite_is_lost_and_still_counted(value):
-    broken = np.array(task().truth)
-    broken[1, 1:, 0] = value
-    skill = score(broken, task())
-    assert skill.valid_times.tolist() == [1.5, 1.0]
-    assert skill.diverged.tolist() == [False, True]
-    assert skill.curves["rmse"].tolist() == [0, np.inf, np.inf]
-    assert 0 <= skill.curves["acc"][1] <= 4 / 32**0.5 + 1e-12
+def test_a_forecast_that_diverges_is_valid_no_longer_however_good_its_fallback():
+    found = score(np.array(task().truth), task(), sound=[3, 1])
+    assert found.valid_times.tolist() == [1.5, 1.0]
+    assert found.diverged.tolist() == [False, True]
 
 
 def test_the_spread_is_about_the_training_mean():

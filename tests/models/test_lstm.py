@@ -124,7 +124,7 @@ def test_a_hybrid_outlasts_its_physics_and_a_linear_correction():
 def test_a_gpu_gives_the_cpus_forecasts(recipe):
     settings = ["system=ks", "model=hybrid_deep_lstm", *recipe, *TINY, *SMALL_NETWORK]
     cpu, gpu, again = (
-        forecast_starts(*fitted(*settings, f"device={device}"))[:, 0]
+        forecast_starts(*fitted(*settings, f"device={device}")).values[:, 0]
         for device in ("cpu", "cuda", "auto")
     )
     assert gpu == pytest.approx(cpu, abs=1e-4)

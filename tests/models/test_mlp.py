@@ -166,7 +166,9 @@ def test_ar_recovers_the_order_and_forecast_of_a_known_process():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_gives_the_cpus_pool():
     settings = [*HENON, "trainer.epochs=3"]
-    cpu, gpu = (forecast_starts(*fitted(*settings, f"device={name}")) for name in ("cpu", "cuda"))
+    cpu, gpu = (
+        forecast_starts(*fitted(*settings, f"device={name}")).values for name in ("cpu", "cuda")
+    )
     assert gpu[:, 0] == pytest.approx(cpu[:, 0], abs=1e-4)
 
 

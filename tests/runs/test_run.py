@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ from support import TINY
 
 import chaosbench
 from chaosbench import ChaosbenchError
+from chaosbench.runs.files import checksum
 
 
 @pytest.fixture
@@ -58,6 +60,9 @@ def test_loading_expands_no_variable_and_imports_no_foreign_code(run, monkeypatc
     Path("foreign.py").write_text("open('executed', 'w')")
     edit(run.path / "config.yaml", "chaosbench.models.linear.Linear", "foreign.Model")
     edit(run.path / "config.yaml", "device: auto", "device: ${oc.env:HOME}")
+    metrics = json.loads((run.path / "metrics.json").read_text())
+    metrics["files"]["config.yaml"] = checksum(run.path / "config.yaml")  # as a forger would
+    (run.path / "metrics.json").write_text(json.dumps(metrics))
     loaded = chaosbench.load(run.path)
     assert loaded.config["device"] == "${oc.env:HOME}"
     with pytest.raises(ChaosbenchError, match=r"foreign\.Model"):
