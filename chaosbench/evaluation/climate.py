@@ -20,7 +20,8 @@ def climate_scores(
     """From free runs of `duration` Lyapunov times or, with no `exponent`, as long as the data.
 
     A run is bounded if it does not diverge, as the guard judges that. The distances and the model's
-    own exponent come from the bounded runs, less their first fifth.
+    own exponent come from the bounded runs, less their first fifth. A series that drifts has no
+    climate to compare them with.
     """
     truth, dt = task.clean.values, task.clean.dt
     steps = min(len(truth), 2000)
@@ -32,7 +33,7 @@ def climate_scores(
     bounded = task.guard.sound_steps(runs, histories) == steps
     scores: Config = {"steps": steps, "runs": len(runs), "bounded": bounded.mean()}
     scores |= dict.fromkeys(("distribution", "spectrum", "lyapunov_exponent"))
-    if bounded.any():
+    if bounded.any() and not task.guard.drift.window:
         runs = runs if bounded.all() else runs[bounded]
         settled = runs[:, steps // 5 :]
         scores["distribution"] = distribution_distance(settled, truth)

@@ -54,10 +54,9 @@ def judge(own: Skill, baselines: Mapping[str, Skill], task: Task, itself: str | 
         for name, other in baselines.items()
     ]
     order = ("worse", "level", "better")
-    found = min(verdicts, key=lambda v: (order.index(v.outcome), -v.error_ratio), default=None)
-    if itself and (found is None or found.outcome == "better"):
-        return Verdict("level", itself, "is a baseline", 1.0, None, leads, 0)
-    assert found is not None
+    found = min(verdicts, key=lambda one: (order.index(one.outcome), -one.error_ratio))
+    if itself and found.outcome != "worse":
+        return Verdict("level", itself, "is a baseline", 1.0, None, leads, found.independent_starts)
     if found.outcome == "better" and own.diverged.any():
         return replace(found, outcome="level", reason="diverged")
     return found
@@ -79,8 +78,9 @@ def _compare(own: Array, other: Array, name: str, task: Task, memory: int) -> Ve
     """From two models' squared errors [starts, leads], which are NaN where nothing was measured.
 
     For the first 1, 4, 16, ... leads, the starts are cut into blocks of time that are as long as
-    those leads and as the series' `memory`. A block counts once, as (b - m) / (b + m) for the
-    baseline's and the model's loss in it. Student's test on the blocks gives a p for each number of
+    those leads and as the series' `memory`. A block counts once, as (b - m) / (b + m + s) for
+    the baseline's and the model's loss in it. With s, the mean of b + m, neither one wild block nor
+    many calm ones decide. Student's test on the blocks gives a p for each number of
     leads, and the least is multiplied by how many were tested.
     """
     from scipy.special import stdtr  # slow to import
@@ -99,13 +99,16 @@ def _compare(own: Array, other: Array, name: str, task: Task, memory: int) -> Ve
             np.bincount(blocks, np.nan_to_num(errors[:, :leads]) @ weights[:leads])
             for errors in (own, other)
         )
-        gains = (theirs - mine)[mine > 0] / (theirs + mine)[mine > 0] * (1 if ratio < 1 else -1)
+        if not (measured := mine > 0).any():
+            continue
+        mine, theirs = mine[measured], theirs[measured]
+        gains = (theirs - mine) / (theirs + mine + np.mean(theirs + mine)) * np.sign(1 - ratio)
         counts.append(len(gains))
         if len(gains) >= FEWEST_BLOCKS:
             t = gains.mean() * len(gains) ** 0.5 / (gains.std(ddof=1) + 1e-12)
             p_values.append(float(stdtr(len(gains) - 1, -t)))
     p = min(1.0, len(p_values) * min(p_values)) if p_values else None
-    found = Verdict("level", name, "too close", ratio, p, own.shape[1], counts[0])
+    found = Verdict("level", name, "too close", ratio, p, own.shape[1], max(counts, default=0))
     if p is None:
         return replace(found, reason="too few starts")
     if p > LEVEL or abs(np.log(ratio)) < _MARGIN:

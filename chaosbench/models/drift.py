@@ -179,7 +179,10 @@ def wanders(values: Array) -> Flags:
     no_cycle = (explained.max(axis=0) > _ONE_STEP) | (momentum < _MOMENTUM * ratio)
     quarters = np.mean([np.ptp(quarter, axis=0) for quarter in np.array_split(values, 4)], axis=0)
     moves_on = (quarters < _REVISITED * np.ptp(values, axis=0)) | _has_slope(values, _CLEAR_SLOPE)
-    return (ratio < _SMOOTH) & no_cycle & moves_on
+    # Steep growth hides in the last block, and shows as a slope of the logarithm.
+    logs = np.log(np.where(values.min(axis=0) > 0, values, 1))
+    grows = _has_slope(logs, _SURE_SLOPE) & (np.ptp(logs, axis=0) > 1)
+    return (ratio < _SMOOTH) & no_cycle & moves_on | grows
 
 
 def _has_slope(values: Array, standard_errors: float) -> Flags:

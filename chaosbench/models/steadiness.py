@@ -42,10 +42,11 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     [time, dim]. `effort` scales their number.
 
     Each history is nudged by white noise: half of them by 0.1% of the spread, as rounding does, and
-    half by the model's own error in one step, as a fresh noisy record does. A run is fragile if its
-    first step magnifies the nudge a hundredfold. It strays if it goes 15% of the range beyond the
-    range, and diverges at 100%. A record whose halves differ in range allows that much more, and a
-    variable that wanders has no range to keep.
+    half by the model's own error in one step, as a fresh noisy record does; but by no more than
+    moves the first step twice that far. A run is fragile if its first step magnifies the rounding a
+    hundredfold. It strays if it goes 15% of the range beyond the range, and diverges at 100%. A
+    record whose halves differ in range allows that much more, and a variable that wanders has no
+    range to keep.
     """
     share = effort / np.sqrt(values.shape[1])
     long, short = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k) for n, k in _RUNS)
@@ -69,12 +70,15 @@ def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
 
     with reporting(None), np.errstate(all="ignore"):
         first = forecast_apart(model, past, 1)[:, 0]
-        error = np.nan_to_num(np.median(size(first - values[starts])))
-        nudges = np.resize([_ROUNDING, np.clip(error, _ROUNDING, _LARGEST_NUDGE)], count)
-        noise = nudges[:, None, None] * spread * np.random.default_rng(0).normal(size=past.shape)
-        past = np.clip(past + noise, low, high)
+        noise = spread * np.random.default_rng(0).normal(size=past.shape)
+        moved = forecast_apart(model, past + _ROUNDING * noise, 1)[:, 0] - first
+        error, gain = np.median(size(first - values[starts])), np.median(size(moved)) / _ROUNDING
+        fresh = np.clip(np.nan_to_num(error / max(1, gain / 2)), _ROUNDING, _LARGEST_NUDGE)
+        past = np.clip(
+            past + np.resize([_ROUNDING, fresh], count)[:, None, None] * noise, low, high
+        )
         runs = forecast_apart(model, past, steps)
-        fragile = ~(size(runs[:, 0] - first) <= _MAGNIFIED * nudges)
+        fragile = ~(size(moved) <= _MAGNIFIED * _ROUNDING)
         beyond = np.maximum(runs.max(axis=1) - high, low - runs.min(axis=1)) / (high - low)
         halves = [np.ptp(half, axis=0) for half in np.array_split(values, 2)]
         leeway = np.where(wanders(values), np.inf, (high - low) / np.minimum(*halves) - 1)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chaosbench.clock import singular
-from chaosbench.report.table import Table, amount, interval, listed, median, number
+from chaosbench.report.table import Table, interval, listed, median, number
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import Config
 
@@ -75,16 +75,17 @@ def findings(run: Run) -> list[str]:
     if winner := facts.get("winner"):
         lines.append(f"auto chose {winner}.")
     if detrended := facts.get("detrended"):
-        window, logged = amount(detrended["window"], "samples"), listed(detrended["logged"])
+        window, logged = detrended["window"], listed(detrended["logged"])
+        learned = "changes" if window == 1 else f"departures from the last {window} samples' mean"
         lines.append(
-            f"The level of {listed(detrended['variables'])} drifts, so the model learns departures "
-            f"from the last {window}{f', in the logarithm of {logged}' * bool(logged)}."
+            f"The level of {listed(detrended['variables'])} drifts, so the model learns its "
+            f"{learned}{f', in the logarithm of {logged}' * bool(logged)}."
         )
     if not facts.get("steady", True):
         lines.append("The model is not steady in free runs, and nothing that was tried made it so.")
     elif cure := facts.get("steadied_by"):
         lines.append(f"The model was not steady in free runs until it was given {cure}.")
-    if proposed := facts.get("proposed"):
+    if embedding and (proposed := facts.get("proposed")):
         delay = f"delay {proposed['delay']}" if proposed["delay"] else "no minimum in range"
         plateau = proposed["dimension"]
         dimension = f"dimension {plateau}" if plateau else "no plateau in range"

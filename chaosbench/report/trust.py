@@ -67,7 +67,7 @@ def of_outlook(outlook: Outlook) -> list[str]:
 def _verdict(found: Config) -> str:
     name, p, count = found["against"], found["p_value"], found["independent_starts"]
     if found["reason"] == "is a baseline":
-        return f"Verdict: level. The model is the baseline {name}, and no other is as strong."
+        return f"Verdict: level. The model is the baseline {name}, and no other is better."
     evidence = (
         f"Its error is {number(found['error_ratio'])} times that of {name} up to step "
         f"{found['leads']}"
@@ -99,7 +99,7 @@ def _skill_of_each(metrics: Config) -> str:
 def _free_runs(metrics: Config) -> str:
     climate = metrics["climate"]
     parts = [f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded"]
-    if climate["bounded"]:
+    if climate["distribution"] is not None:
         distances = (f"{number(climate[key])} in {key}" for key in ("distribution", "spectrum"))
         parts.append(f"distance from the data {' and '.join(distances)} (0 is none)")
     if climate["lyapunov_exponent"] and metrics["valid_lyapunov_times"]:

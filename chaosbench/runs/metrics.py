@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from annotated_types import MinLen
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from chaosbench.clock import Clock
 from chaosbench.errors import ChaosbenchError
@@ -30,6 +30,8 @@ def read_metrics(directory: Path) -> Config:
     except ValidationError as error:
         problem = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    if "ranking" in metrics["fit"] and not metrics["fit"].get("winner"):
+        raise ValueError("it lacks fit.winner")
     if metrics["skill_times"].keys() != pooled.keys():
         raise ValueError("skill_times and data.names disagree")
     return metrics
@@ -113,6 +115,38 @@ def _schema() -> type[BaseModel]:
         leads: Count
         independent_starts: Natural
 
+    class Candidate(Part):
+        model: Annotated[str, Field(pattern=r"\S")]
+        outcome: str
+        loss: float | None
+        seconds: float
+
+    class Delays(Part):
+        dimension: int | None
+        delay: int | None
+
+    class Embedding(Delays):
+        averaged: bool
+
+    class Detrended(Part):
+        variables: list[str]
+        logged: list[str]
+        window: Count
+
+    class Exponent(Part):
+        value: float | None
+        per_sample: float | None
+        one_step_error: float
+
+    class Fit(Part):
+        winner: Annotated[str, Field(pattern=r"\S")] | None = None
+        ranking: list[Candidate] = []
+        chosen: dict[str, Any] = {}
+        proposed: Delays | None = None
+        embedding: Embedding | None = None
+        detrended: Detrended | None = None
+        lyapunov_exponent: Exponent | None = None
+
     class Seconds(Part):
         fit: float
         forecast: float
@@ -134,7 +168,7 @@ def _schema() -> type[BaseModel]:
         not_compared: dict[str, str]
         verdict: Verdict | None
         climate: Climate | None
-        fit: dict[str, Any]
+        fit: Fit
         data: Data
         seconds: Seconds
         versions: Versions

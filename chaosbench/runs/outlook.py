@@ -14,6 +14,7 @@ from chaosbench.typedefs import Array, Flags, Indices
 
 _RECENT = 4  # samples that say where a series is, at the least
 _FAR = 0.25  # of the training range: how far beyond it a history claims no skill
+_ROUNDING = 1e-12  # of a value
 _TRIALS = 16  # forecasts of one step, at the end of a history
 _ROUGHER = 2.0  # times the band's first half-width, which their median error may reach
 
@@ -65,9 +66,10 @@ def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
     skilful = np.array([round(end["time"] / metrics["protocol"]["dt"]) for end in ends]) - ~outlasts
 
     strange, untested = _unfamiliar(run, past)
-    lost = 0 if own or strange.any() else _head_start(run, past)
-    leads = np.arange(steps) + lost
-    widths = run.samples["half_widths"].astype(float)[np.minimum(leads, horizon - 1)]
+    replaced = bool(forecasts.replaced[0])
+    lost = 0 if own or replaced or untested else _head_start(run, past)
+    leads, kind = np.arange(steps) + lost, "fallback_half_widths" if replaced else "half_widths"
+    widths = run.samples.get(kind, run.samples["half_widths"])[np.minimum(leads, horizon - 1)]
     # Errors were still growing where the test stopped.
     widths[(leads >= horizon)[:, None] & (outlasts | run.guard.drift.drifts)] = np.nan
     if lost:
@@ -79,9 +81,9 @@ def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
     if strange.any():
         skilful[:], outlasts[:] = 0, False
         doubts.append(_where(run, history, strange))
-    if forecasts.replaced[0]:
+    if replaced:
         doubts.append("The model fails there, so a simple autoregression forecasts in its place.")
-    if untested or lost >= horizon:
+    if untested or lost >= horizon or kind not in run.samples:
         widths[:] = np.nan
         doubts.append("There is no band, since no held-out forecast was like this one.")
     if (sound := int(forecasts.sound[0])) < steps:
@@ -108,17 +110,12 @@ def _unfamiliar(run: Run, past: Array) -> tuple[Flags, bool]:
     drifts, seen = guard.drift.drifts, run.samples["extent"]
 
     def outside(extent: Array, margin: float) -> Flags:
-        room = margin * np.ptp(guard.drift.lift(extent), axis=0) + 1e-9 * np.abs(extent).max(axis=0)
-        low, high = guard.drift.lift(extent)
-        return (
-            (guard.drift.lift(recent) < low - room) | (guard.drift.lift(recent) > high + room)
-        ).any(0)
+        (low, high), values = guard.drift.lift(extent), guard.drift.lift(recent)
+        room = margin * (high - low) + _ROUNDING * np.maximum(-low, high)
+        return np.asarray(((values < low - room) | (values > high + room)).any(axis=0))
 
-    moved = guard.moved(past)[0][0]
-    strange = moved | np.where(drifts, outside(seen, 1.0), outside(guard.extent, _FAR))
-    return strange, bool(
-        (outside(seen, _FAR) & ~drifts).any() or (moved & ~run.samples["moved"]).any()
-    )
+    far = np.where(drifts, outside(seen, 1.0), outside(guard.extent, _FAR))
+    return far | guard.moved(past)[0][0], bool((outside(seen, _FAR) & ~drifts).any())
 
 
 def _head_start(run: Run, past: Array) -> int:
@@ -135,7 +132,9 @@ def _head_start(run: Run, past: Array) -> int:
     trials = run.guarded_forecasts(np.vstack([past[:, end - context : end] for end in ends]), 1)
     lift = run.guard.drift.lift
     errors = np.abs(lift(trials.values[:, 0]) - lift(past[0, ends.start :]))
-    rougher = np.median(errors, axis=0) > _ROUGHER * widths[0] + 1e-12 * np.abs(past).max(axis=1)[0]
+    rougher = (
+        np.median(errors, axis=0) > _ROUGHER * widths[0] + _ROUNDING * np.abs(past).max(axis=1)[0]
+    )
     if not rougher.any():
         return 0
     covered = (widths >= errors.max(axis=0))[:, rougher].all(axis=1)

@@ -1,10 +1,11 @@
 """Saves what a run learned and how it scored."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from chaosbench.evaluation.bands import COVERAGE, half_widths
+from chaosbench.evaluation.bands import half_widths
 from chaosbench.evaluation.skill import Skill
 from chaosbench.evaluation.task import Task
 from chaosbench.models.base import FitRecord, Forecaster
@@ -16,6 +17,7 @@ from chaosbench.typedefs import Arrays
 GUARD = "guard."
 
 _SHOWN_HISTORY = 400
+_FEWEST_STARTS = 10  # for a band of their own
 _CANDIDATE_COLUMNS = (
     *("hidden", "restart", "parameters", "gdf", "rss", "aicg", "lyapunov_exponent"),
     *("selected", "gdf_method"),
@@ -42,7 +44,7 @@ def save_skill(directory: Path, skill: Skill, task: Task) -> None:
 
 def forecast_samples(forecasts: Forecasts, skill: Skill, task: Task, model: Forecaster) -> Arrays:
     """The forecast with the median valid time, until well after it is lost; the width of the
-    bands, and what held-out data they speak for; the guard; and the end of the series, for
+    bands, and the range of the data; the guard; and the end of the series, for
     `chaosbench forecast` to continue."""
     index = np.argsort(skill.valid_times, kind="stable")[len(task.starts) // 2]
     valid = round(skill.valid_times[index] / task.clean.dt)
@@ -55,11 +57,23 @@ def forecast_samples(forecasts: Forecasts, skill: Skill, task: Task, model: Fore
         "typical.truth": truth,
         "typical.forecast": predicted.copy(),
         "typical.error": np.sqrt(skill.squared_errors[index, :steps]),
-        "half_widths": half_widths(forecasts.values, task),
+        **_bands(forecasts, task),
         "history": observed[-max(length, _SHOWN_HISTORY) :],
         "extent": np.array([observed.min(axis=0), observed.max(axis=0)]),
-        "moved": task.guard.moved(task.histories(length))[0].mean(axis=0) > 1 - COVERAGE,
     } | prefixed(GUARD, task.guard.state())
+
+
+def _bands(forecasts: Forecasts, task: Task) -> Arrays:
+    """The model's and, where it often took the model's place, the fallback's."""
+    groups = {"half_widths": ~forecasts.replaced, "fallback_half_widths": forecasts.replaced}
+    bands = {
+        key: half_widths(forecasts.values[own], replace(task, starts=task.starts[own]))
+        for key, own in groups.items()
+        if own.sum() >= _FEWEST_STARTS and forecasts.replaced.any()
+    }
+    if "half_widths" not in bands:
+        bands["half_widths"] = half_widths(forecasts.values, task)
+    return bands
 
 
 def baseline_samples(name: str, skill: Skill) -> Arrays:

@@ -89,7 +89,7 @@ class Run:
             )
             guard = Guard.of_range(seen)
             samples |= prefixed(GUARD, guard.state())
-            samples |= {"extent": guard.extent, "moved": guard.drift.drifts}
+            samples |= {"extent": guard.extent}
         return samples
 
     @cached_property

@@ -1,4 +1,7 @@
 import json
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +10,9 @@ from support import TINY
 
 import chaosbench
 from chaosbench import ChaosbenchError
+from chaosbench.report.page import write_run_report
 from chaosbench.runs.files import checksum
+from chaosbench.runs.outlook import outlook
 
 
 @pytest.fixture
@@ -79,4 +84,38 @@ def test_newer_damaged_and_unfinished_runs_say_so(run):
         chaosbench.load(run.path)
     (run.path / "metrics.json").unlink()
     with pytest.raises(ChaosbenchError, match="did not finish"):
+        chaosbench.load(run.path)
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.yaml", "samples.safetensors"])
+def test_one_flipped_bit_is_noticed(run, name):
+    content = bytearray((run.path / name).read_bytes())
+    content[-3] ^= 1
+    (run.path / name).write_bytes(content)
+    with pytest.raises(ChaosbenchError, match=f"{name} .it has changed"):
+        chaosbench.load(run.path).forecast(np.ones((30, 1)), 1)
+
+
+def keys(node, path=()):
+    for key, value in node.items():
+        yield (*path, key)
+        if isinstance(value, dict):
+            yield from keys(value, (*path, key))
+
+
+def test_no_damage_to_the_metrics_gives_a_traceback(no_figures):
+    settings = ["model=auto", "model.candidates=['nvar model.search.trials=1']", "system=henon"]
+    run = chaosbench.run(*settings, "model.baselines=[]", "evaluator.starts=4")
+    text = (run.path / "metrics.json").read_text()
+    for *parents, key in keys(json.loads(text)):
+        for damage in (lambda d, k: d.pop(k), lambda d, k: d.update({k: [None]})):
+            damage(reduce(getitem, parents, metrics := json.loads(text)), key)
+            (run.path / "metrics.json").write_text(json.dumps(metrics))
+            with suppress(ChaosbenchError):
+                loaded = chaosbench.load(run.path)
+                assert outlook(loaded, 2).to_csv()
+                write_run_report(loaded, Path())
+    del (metrics := json.loads(text))["protocol"]["dt"]
+    (run.path / "metrics.json").write_text(json.dumps(metrics))
+    with pytest.raises(ChaosbenchError, match=r"protocol\.dt: Field required"):
         chaosbench.load(run.path)

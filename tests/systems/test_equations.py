@@ -61,6 +61,9 @@ def test_a_right_hand_side_is_integrated_as_scipy_does():
         (lambda s: s.nothing, "AttributeError"),
         (lambda s, rng=np.random.default_rng(0): s + rng.normal(), "two results"),  # noqa: B008
         (lambda t, y: y + t, "depends on t"),
+        (lambda t, y: y + (t % 4 > 2), "depends on t"),
+        (lambda t, y: y + np.interp(t, [50, 51, 52], [0, 1, 0]), "depends on t"),
+        (lambda t, y: y + [0, 0][int(t)], "depends on t"),
         (lambda t, y: -1e9 * y, "too stiff"),
         (3, "not a function"),
     ],
@@ -87,3 +90,7 @@ def test_a_saved_run_asks_for_its_equations_again(no_figures):
         chaosbench.load(run.path).forecast(SAMPLE, 2)
     again = chaosbench.load(run.path, physics=unpacking).forecast(SAMPLE, 2)
     assert (again == run.forecast(SAMPLE, 2)).all()
+    with pytest.raises(chaosbench.ChaosbenchError, match="not the equations"):
+        chaosbench.load(run.path, physics=lambda s: 1.001 * np.array(unpacking(s))).forecast(
+            SAMPLE, 2
+        )

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import chaosbench
+from chaosbench.models.steadiness import free_run_faults
+from chaosbench.training.ridge import LeastSquares
+
+QUICK = ["evaluator.baselines=[]", "evaluator.climate=0"]
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+
+class Linear(chaosbench.Stepper):
+    batched = True
+
+    def __init__(self, *weights):
+        self.weights, self.context = np.array(weights), len(weights)
+
+    def fit(self, train):
+        pass
+
+    def begin(self, history):
+        return lambda window: np.tensordot(window, self.weights, (1, 0))
+
+
+def lorenz(steps, dt, seed=0):
+    return chaosbench.simulate(
+        "lorenz", f"system.dt={dt}", f"system.seed={seed}", steps=steps
+    ).values
+
+
+def test_a_root_outside_the_unit_circle_is_found_though_the_first_steps_are_good():
+    sine, turn = np.sin(np.arange(1000) / 3)[:, None], 2 * np.cos(1 / 3)
+    assert free_run_faults(Linear(-(0.999**2), 0.999 * turn), sine).steady
+    assert free_run_faults(Linear(-(1.01**2), 1.01 * turn), sine).diverge == 1
+
+
+def test_a_model_that_hangs_on_the_last_digits_is_fragile():
+    sine, turn = np.sin(np.arange(1000) / 3)[:, None], 2 * np.cos(1 / 3)
+    # It adds a thousand times a sum that is zero on the sine itself.
+    assert free_run_faults(Linear(1000, -1 - 1000 * turn, turn + 1000), sine).fragile > 0.8
+
+
+def test_a_joined_problem_is_that_of_the_weighted_rows():
+    rng = np.random.default_rng(0)
+    a, b, c, d = (rng.normal(size=size) for size in ((50, 4), (50, 2), (2, 4), (2, 2)))
+    joined = LeastSquares.of(a, b).joined([LeastSquares.of(c, d)], share=0.16)
+    expected = np.linalg.lstsq(np.vstack([a, 2 * c]), np.vstack([b, 2 * d]))[0]
+    assert joined.solve(0) == pytest.approx(expected)
+
+
+def test_a_polynomial_that_would_blow_up_is_steadied_and_stays_accurate():
+    x = lorenz(2000, 0.05, seed=1)[:, :1]
+    settings = {"stages": 0, "degree": 3, "reach": "all", "dimension": 12, "delay": 1, "jitter": 0}
+    given = [f"model.{key}={value}" for key, value in settings.items()]
+    run = chaosbench.run("model=nvar", *given, "trainer.ridge=1e-12", *QUICK, data=x)
+    assert run.metrics["fit"]["steadied_by"]
+    assert run.metrics["diverged"] == 0
+    assert run.metrics["valid_time"]["median"] > 20
+    fresh = lorenz(5000, 0.05, seed=2)[:, :1].reshape(50, 100, 1)
+    forecasts = chaosbench.load(run.path).guarded_forecasts(fresh, 300)
+    assert not forecasts.diverged.any()
+    assert np.abs(forecasts.values).max() < 25
+
+
+@pytest.mark.parametrize("dt", [0.01, 0.06])
+def test_ar_forecasts_from_a_rounded_history(dt):
+    x = lorenz(3000, dt)
+    run = chaosbench.run("model=ar", *QUICK, data=x[:2000])
+    histories = x[2000:].reshape(10, 100, 3)
+    forecasts = run.guarded_forecasts(histories[:, :97].round(2), 3)
+    assert not forecasts.diverged.any()
+    assert np.abs(forecasts.values - histories[:, 97:])[:, 0].mean() < 0.5
