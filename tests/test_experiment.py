@@ -25,6 +25,13 @@ QUICK = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _few_free_runs(monkeypatch):
+    """Models this small are seldom steady, and trying every cure would take most of the time."""
+    monkeypatch.setattr("chaosbench.models.steadiness._RUNS", ((8, 5), (8, 20)))
+    monkeypatch.setattr("chaosbench.models.rehearsal._RUNS", ((8, 5),))
+
+
 def small(model, system="lorenz"):
     data = SMALL_TASK if system in RECORDS else TINY
     sizes = [size for family, sizes in QUICK.items() if family in model for size in sizes]

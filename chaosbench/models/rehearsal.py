@@ -23,7 +23,7 @@ from chaosbench.typedefs import Array
 
 Featuriser = Callable[[Array], Callable[[Encoded], Array]]
 
-_RUNS = ((600, 30), (60, 300))  # how many, of how many steps: faults of a start, and slow ones
+_RUNS = ((600, 30), (60, 300))  # how many for one variable, and of how many steps
 _NUDGES = (1e-3, 2e-2, 6e-2)  # of the spread
 _FAILED = 20
 _COORDINATES = 8  # of a state, at the least
@@ -59,7 +59,8 @@ class Rehearsal:
         They start from nudged training histories, and from some on which the model `failed`."""
         past, runs = windows(self.values, max(self.model.context, self.span)), []
         failed = at_least(failed[:_FAILED], past.shape[1])
-        for count, steps in _RUNS:
+        for most, steps in _RUNS:
+            count = int(most / np.sqrt(past.shape[2])) + 1
             path = past[self.rng.integers(len(past), size=count)]
             nudges = np.resize(_NUDGES, count)[:, None, None] * self.scaler.spread
             path = np.vstack([failed, path + nudges * self.rng.normal(size=path.shape)])

@@ -1,6 +1,6 @@
 """Whether a fitted model blows up when it runs free, or hangs on a history's last digits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from chaosbench.progress import reporting
 from chaosbench.series import Scaler, windows
 from chaosbench.typedefs import Array
 
-_RUNS = ((200, 500), (1000, 20))  # how many for one variable, and of how many steps
+_RUNS = ((1000, 20), (200, 500))  # how many for one variable, and of how many steps
 _FEWEST_RUNS = 8
+_HOPELESS = 0.1  # of the short runs. If more diverge, all the long ones are taken to
 _ROUNDING, _LARGEST_NUDGE = 1e-3, 0.3  # of the spread
 _MAGNIFIED = 100  # times the nudge, in one step
 _STRAY = 0.15  # of the range
@@ -49,7 +50,10 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     range to keep.
     """
     share = effort / np.sqrt(values.shape[1])
-    long, short = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k) for n, k in _RUNS)
+    tests = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k) for n, k in _RUNS)
+    if (short := next(tests)).diverge > _HOPELESS:
+        return replace(short, diverge=1.0)
+    long = next(tests)
     return Faults(
         max(long.diverge, short.diverge),
         max(long.stray, short.stray),
