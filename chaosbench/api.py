@@ -82,4 +82,4 @@ def analyze(data: Any, dt: float | None = None, **options: Any) -> "Analysis":
     from chaosbench.systems.reading.reader import as_series
 
     series = as_series(data, dt=dt, **options)
-    return diagnose(series.values, series.dt)
+    return diagnose(series.values, series.dt, names=series.names)

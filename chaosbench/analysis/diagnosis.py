@@ -1,29 +1,43 @@
-"""Is a series chaotic, and how far ahead can it be forecast? The estimators, and a verdict."""
+"""Is a series chaotic, and how far ahead can it be forecast? What is tested, and the result."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, Literal
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from chaosbench.analysis.delay import mutual_information_delay
 from chaosbench.analysis.dimension import cao_dimension
-from chaosbench.analysis.divergence import Divergence, neighbour_divergence
-from chaosbench.analysis.lyapunov import SHORTEST, LyapunovEstimate, largest_exponent
-from chaosbench.analysis.reconstruction import standardise, time_scale
-from chaosbench.analysis.recurrence import repeat_mismatch
-from chaosbench.analysis.surrogates import SurrogateTest, surrogate_test
+from chaosbench.analysis.divergence import Divergence
+from chaosbench.analysis.evidence import Evidence
+from chaosbench.analysis.joint import JointTest, joint_test
+from chaosbench.analysis.lines import without_lines
+from chaosbench.analysis.lyapunov import SHORTEST
+from chaosbench.analysis.preparation import Adjustment, Prepared, prepare
+from chaosbench.analysis.reconstruction import (
+    principal_components,
+    standardise,
+    time_scale,
+)
+from chaosbench.analysis.surrogates import SurrogateTest
+from chaosbench.analysis.verdict import (
+    CHAOTIC,
+    NOISE,
+    REGULAR,
+    TOO_LITTLE,
+    Finding,
+    Verdict,
+    beats_surrogates,
+    judge,
+    judge_together,
+)
 from chaosbench.errors import ChaosbenchError
-from chaosbench.series import Scaler, leading_component
 from chaosbench.typedefs import Array
 
-Verdict = Literal["chaotic", "regular", "not distinguishable from noise", "too little data"]
-
-_FEWEST = 30  # samples below which there is not even a curve to show
-_LEVEL = 0.05  # of the surrogate test
-_CLEAR_GAIN = 0.8  # imperfect surrogates alone give error ratios a little below 1
-_PREDICTABLE = 0.3  # the largest error one lag ahead at which the Jacobians are believed
 _LEAST_ERROR = 0.01  # the initial error from which the horizon of a clean series is counted
+_MOST_ALONE = 4  # variables tested one by one; of more, that many principal components
+_CYCLIC = 0.5  # the mismatch below which a series is mostly a cycle, which could hide chaos
+_LEAST_REST = 0.003  # of the spread; a smaller rest is the cycle's own imperfect removal
+_LONGEST_REST = 50_000  # samples
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,17 +45,23 @@ class Analysis:
     """What `diagnose` found.
 
     `delay` is in samples, `lyapunov_exponent` and `lyapunov_interval` are per unit of time, and
-    both are None unless the series is chaotic or regular. `horizon` = ln(1 / `initial_error`) / λ
-    is the time in which an error of that many standard deviations grows to one; both are None
-    unless the series is chaotic.
+    both are None unless the series is chaotic or regular and the estimates agree. `horizon` =
+    ln(1 / `initial_error`) / λ is the time in which an error of that many standard deviations grows
+    to one; both are None unless the series is chaotic and has an exponent.
 
+    `adjustments` name the outliers, drift and angles that were dealt with. The delay, dimension
+    and curves are those of `analysed` [time], the adjusted values of `variable`.
     `information[k]` is the mutual information at a delay of k samples, and `e1[m - 1]` and
     `e2[m - 1]` belong to the dimension m. `divergence` and `surrogates` are None for a series too
-    short to test.
+    short to test, and `joint` unless several variables were tested at once. `together` says
+    that the verdict and the exponent come from that test.
     """
 
     verdict: Verdict
     reason: str
+    variable: str
+    analysed: Array
+    adjustments: tuple[Adjustment, ...]
     delay: int | None
     dimension: int | None
     information: Array
@@ -53,6 +73,8 @@ class Analysis:
     initial_error: float | None = None
     divergence: Divergence | None = None
     surrogates: SurrogateTest | None = None
+    joint: JointTest | None = None
+    together: bool = False
 
     @property
     def p_value(self) -> float | None:
@@ -77,6 +99,9 @@ class Analysis:
         return {
             "verdict": self.verdict,
             "reason": self.reason,
+            "together": self.together,
+            "variable": self.variable,
+            "adjustments": [asdict(made) | {"rows": list(made.rows)} for made in self.adjustments],
             "delay": self.delay,
             "dimension": self.dimension,
             "lyapunov_exponent": self.lyapunov_exponent,
@@ -85,6 +110,7 @@ class Analysis:
             "horizon_definition": self.horizon_definition,
             "p_value": self.p_value,
             "surrogate_error_ratio": self.surrogates and self.surrogates.error_ratio,
+            "joint_error_ratio": self.joint and self.joint.error_ratio,
             "curves": {
                 "mutual_information": self.information.tolist(),
                 "e1": self.e1.tolist(),
@@ -94,75 +120,117 @@ class Analysis:
         }
 
 
-def diagnose(values: Array, dt: float, seed: int = 0) -> Analysis:
+@dataclass(frozen=True, eq=False)
+class _Tested:
+    name: str
+    x: Array
+    evidence: Evidence
+    finding: Finding
+
+
+def diagnose(
+    values: Array, dt: float, seed: int = 0, names: Sequence[str] | None = None
+) -> Analysis:
     """Analyse `values` [time, dim] or [time], sampled every `dt`. `seed` draws the surrogates."""
     if not (math.isfinite(dt) and dt > 0):
         raise ChaosbenchError(f"the time step is {dt}.\nGive a step greater than zero.")
-    x = standardise(analysed_variable(values))
+    prepared = prepare(values, names)
+    if (length := len(prepared.values)) < SHORTEST:
+        reason = f"There are {length} samples, and the tests need at least {SHORTEST}."
+        return _described(*_views(prepared)[0], Finding(TOO_LITTLE, reason), prepared)
+    tested, joint = _decisive(prepared, dt, seed)
+    finding, evidence = tested.finding, tested.evidence
+    found = _described(tested.name, tested.x, finding, prepared)
+    found = replace(found, divergence=evidence.curve, surrogates=evidence.surrogates, joint=joint)
+    if finding.exponent is None:
+        return found
+    rate = finding.exponent.value
+    found = replace(found, lyapunov_exponent=rate, lyapunov_interval=finding.exponent.interval)
+    if finding.error is None:
+        return found
+    error = max(finding.error, _LEAST_ERROR)
+    return replace(found, horizon=-math.log(error) / rate, initial_error=error)
+
+
+def _views(prepared: Prepared) -> list[tuple[str, Array]]:
+    """The named series that are tested alone. Mixing few variables would let one that is noise
+    spoil the others."""
+    if len(prepared.names) <= _MOST_ALONE:
+        return list(zip(prepared.names, prepared.values.T, strict=True))
+    components = principal_components(prepared.values, _MOST_ALONE)
+    return [(f"principal component {at}", x) for at, x in enumerate(components.T, start=1)]
+
+
+def _decisive(prepared: Prepared, dt: float, seed: int) -> tuple[_Tested, JointTest | None]:
+    """Test the first variable, then all together, then the others, until one shows chaos and has
+    an exponent. The whole is regular only if every part is."""
+    (name, x), *others = _views(prepared)
+    tests, joint = [_alone(name, x, dt, seed)], None
+
+    def settled() -> bool:
+        return tests[-1].finding.verdict == CHAOTIC and tests[-1].finding.exponent is not None
+
+    if others and not settled():
+        joint = joint_test(prepared.values, dt)
+        if together := judge_together(joint, tests[0].evidence):
+            tests.append(replace(tests[0], finding=together))
+    for name, x in others:
+        if not settled():
+            tests.append(_alone(name, x, dt, seed))
+    order = [CHAOTIC, TOO_LITTLE, NOISE, REGULAR]
+    best = tests[-1] if settled() else min(tests, key=lambda t: order.index(t.finding.verdict))
+    if joint and best.finding.verdict in (NOISE, TOO_LITTLE):
+        reason = f"{best.finding.reason} {_why_not_together(joint)}"
+        best = replace(best, finding=replace(best.finding, reason=reason))
+    return best, joint
+
+
+def _why_not_together(joint: JointTest) -> str:
+    if joint.deterministic:
+        return "Together the variables follow a nonlinear map, but not one shown to be chaotic."
+    return (
+        f"Together, as {joint.components} principal components, the variables predict their "
+        "future little better than a linear map does."
+    )
+
+
+def _alone(name: str, x: Array, dt: float, seed: int) -> _Tested:
+    """Of one variable or, where that is a cycle with chaos on top, of what the cycle leaves."""
+    evidence = Evidence(x, dt, seed)
+    whole = _Tested(name, x, evidence, judge(evidence))
+    if whole.finding.verdict == CHAOTIC or evidence.mismatch > _CYCLIC:
+        return whole
+    rest = without_lines(standardise(x[:_LONGEST_REST]))
+    if not _LEAST_REST < rest.std() < _CYCLIC:
+        return whole
+    left = Evidence(rest, dt, seed)
+    if not beats_surrogates(left) or (hidden := judge(left)).verdict != CHAOTIC:
+        return whole
+    reason = f"Without its cycle, {rest.std():.1%} of the spread is left. {hidden.reason}"
+    return _Tested(f"{name} without its cycle", rest, left, replace(hidden, reason=reason))
+
+
+def _described(name: str, analysed: Array, finding: Finding, prepared: Prepared) -> Analysis:
+    """The verdict, with the embedding of the series `analysed`."""
+    x = standardise(analysed)
     scale = time_scale(x)
     delay, information = _delay(x, scale)
     cao = cao_dimension(x, delay or min(scale, len(x) // 10))
-    found = Analysis(
-        verdict="too little data",
-        reason=f"There are {len(x)} samples, and the tests need at least {SHORTEST}.",
+    # E1 levels off for any finite stretch of noise.
+    embeds = len(x) >= SHORTEST and finding.verdict != NOISE and not finding.together
+    return Analysis(
+        verdict=finding.verdict,
+        reason=finding.reason,
+        together=finding.together,
+        variable=name,
+        analysed=analysed,
+        adjustments=prepared.adjustments,
         delay=delay,
-        dimension=cao.dimension if len(x) >= SHORTEST else None,
+        dimension=cao.dimension if embeds else None,
         information=information,
         e1=cao.e1,
         e2=cao.e2,
     )
-    if len(x) < SHORTEST:
-        return found
-
-    estimate = largest_exponent(x, dt)
-    curve = neighbour_divergence(x, max(2, estimate.dimension), estimate.lag, dt)
-    test = surrogate_test(x, estimate.lag, np.random.default_rng(seed))
-    verdict, reason = _judge(estimate, curve, test, repeat_mismatch(x), len(x) / scale)
-    found = replace(found, verdict=verdict, reason=reason, divergence=curve, surrogates=test)
-    if verdict == "chaotic":
-        error = max(estimate.error, _LEAST_ERROR)
-        return replace(
-            found,
-            lyapunov_exponent=estimate.exponent,
-            lyapunov_interval=estimate.interval,
-            horizon=-math.log(error) / estimate.exponent,
-            initial_error=error,
-        )
-    if verdict == "regular" and curve.bounded:
-        # Off a closed orbit there are no data, so Jacobians there describe only the noise. The
-        # margin includes a slope whose total rise is no more than the curve's own ripple.
-        first, last = curve.fit
-        ripple = np.ptp(curve.log_distance[first:]) / (curve.times[last] - curve.times[first])
-        margin = 2 * curve.slope_error + float(ripple)
-        interval = curve.slope - margin, curve.slope + margin
-        return replace(found, lyapunov_exponent=curve.slope, lyapunov_interval=interval)
-    if verdict == "not distinguishable from noise":
-        if np.size(values) > len(values):
-            reason += " One mix of the variables was tested, where chaos of many dimensions hides."
-        # E1 levels off for any finite stretch of noise.
-        return replace(found, dimension=None, reason=reason)
-    return found
-
-
-def analysed_variable(values: Array) -> Array:
-    """The one series [time] that is analysed: the only variable of `values` that varies, in its
-    own units, or else the first principal component of those that do."""
-    values = np.asarray(values, dtype=float)
-    if values.ndim not in (1, 2):
-        raise ChaosbenchError(f"the series has the shape {values.shape}.\nGive [time, variables].")
-    if len(values) < _FEWEST:
-        raise ChaosbenchError(
-            f"the series has {len(values)} samples, too few to analyse.\n"
-            f"Give at least {SHORTEST}; an exponent usually needs thousands."
-        )
-    if not np.isfinite(values).all():
-        raise ChaosbenchError("the series has missing or infinite values.\nFill them first.")
-    values = values.reshape(len(values), -1)
-    bounded = values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
-    varying = np.flatnonzero(Scaler.fit(bounded).spread > 0)
-    if not len(varying):
-        raise ChaosbenchError("the series is constant.\nChoose a column whose values change.")
-    return values[:, varying[0]] if len(varying) == 1 else leading_component(bounded[:, varying])
 
 
 def _delay(x: Array, scale: int) -> tuple[int | None, Array]:
@@ -174,39 +242,3 @@ def _delay(x: Array, scale: int) -> tuple[int | None, Array]:
     if scale == 1 and delay and information[delay] < 0.02 + 2 * 15**2 / (2 * len(x)):
         delay = 1
     return delay, information
-
-
-def _judge(
-    estimate: LyapunovEstimate,
-    curve: Divergence,
-    test: SurrogateTest,
-    mismatch: float,
-    time_scales: float,
-) -> tuple[Verdict, str]:
-    """The verdict and its reason. `time_scales` is the length of the record in `time_scale`s."""
-    # This comes first because a sine is its own surrogate, and a square wave beats its surrogates.
-    if mismatch < min(max(1.2 * estimate.error, 0.01), 0.7):
-        return "regular", "The series repeats itself, apart from noise."
-    if curve.bounded and time_scales >= 30:
-        return "regular", "Similar states stay similar, as they do in cycles or along a trend."
-    beaten = test.p_value <= _LEVEL and test.error_ratio <= _CLEAR_GAIN
-    # A random walk is slow too, but rough, and more of it would change nothing.
-    if time_scales < 100 and (beaten or estimate.error < 0.1):
-        return "too little data", (
-            "The series changes so slowly for its length that it seldom returns to a similar state."
-        )
-    if not beaten:
-        how = "no" if test.p_value > _LEVEL else "only slightly"
-        return "not distinguishable from noise", (
-            f"The series is {how} more predictable than random series with the same spectrum and "
-            f"values (p = {test.p_value:.2g})."
-        )
-    beats = f"The series is more predictable than its random surrogates (p = {test.p_value:.2g})"
-    if (
-        estimate.error < _PREDICTABLE
-        and estimate.interval[0] > 0
-        and curve.rise > math.log(2)
-        and estimate.exponent / 4 < curve.slope < 4 * estimate.exponent
-    ):
-        return "chaotic", f"{beats}, and similar states move apart exponentially."
-    return "too little data", f"{beats}, but too short or noisy to show exponential divergence."

@@ -16,9 +16,9 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
 
 SHORTEST = 200  # samples
+NEAR_BEST = 2.0  # fits whose error is within this factor of the least all have a say
 
 _DIMENSIONS = (1, 2, 3, 4, 5, 6, 8)
-_NEAR_BEST = 2.0  # embeddings whose error is within this factor of the least all have a say
 _RIDGE, _MOST_RIDGE = 3e-7, 2e-5  # per neighbour, in a neighbourhood scaled to radius 1
 _TRIALS = 800  # predictions by which an embedding is judged
 _BLOCKS, _STUDENT = 10, 2.262  # the 97.5% point of Student's t for the mean of that many blocks
@@ -38,20 +38,21 @@ class LyapunovEstimate:
     error: float
 
 
-def largest_exponent(x: Array, dt: float = 1.0) -> LyapunovEstimate:
+def largest_exponent(x: Array, dt: float = 1.0, lag: int | None = None) -> LyapunovEstimate:
     """λ = lim ln |J(n) ... J(1) v| / (n lag dt) for `x` [time], sampled every `dt`.
 
     J(i) is the Jacobian of the map that advances a delay vector by one lag, from a weighted
     quadratic fit to that vector's neighbours. The result is the median over the dimensions, at most
     three, that predict best. The interval spans their 95% intervals, from ten blocks of time.
+    The `lag`, in samples, is by default the series' own time scale.
     """
     if len(x) < SHORTEST:
         raise ChaosbenchError(
             f"{len(x)} samples are too few for a Lyapunov exponent.\nGive at least {SHORTEST}."
         )
-    lag, x = working_lag(x), untied(x)
+    lag, x = lag or working_lag(x), untied(x)
     maps = sorted((_LocalMap(x, m, lag) for m in _DIMENSIONS), key=lambda local: local.error)
-    maps = [local for local in maps[:3] if local.error <= _NEAR_BEST * maps[0].error]
+    maps = [local for local in maps[:3] if local.error <= NEAR_BEST * maps[0].error]
     steps = _TRIALS  # enough where nothing is predictable
     if maps[0].error < 0.5:
         steps = int(np.clip(len(x) // 3, 3400, 8000))
@@ -59,13 +60,18 @@ def largest_exponent(x: Array, dt: float = 1.0) -> LyapunovEstimate:
             local.widen_against_noise()
     best = min(maps, key=lambda local: local.error)
 
-    rates, margins = np.empty((2, len(maps)))
-    for at, local in enumerate(maps):
-        growth = local.growth(steps) / (lag * dt)
+    exponent, interval = pooled_rate([local.growth(steps) / (lag * dt) for local in maps])
+    return LyapunovEstimate(exponent, interval, best.dimension, lag, best.error)
+
+
+def pooled_rate(growths: list[Array]) -> tuple[float, tuple[float, float]]:
+    """The median of the means of several series of growth rates, and the span of their 95%
+    intervals, each from ten blocks of time."""
+    rates, margins = np.empty((2, len(growths)))
+    for at, growth in enumerate(growths):
         blocks = [block.mean() for block in np.array_split(growth, _BLOCKS)]
         rates[at], margins[at] = growth.mean(), _STUDENT * np.std(blocks, ddof=1) / _BLOCKS**0.5
-    interval = float((rates - margins).min()), float((rates + margins).max())
-    return LyapunovEstimate(float(np.median(rates)), interval, best.dimension, lag, best.error)
+    return float(np.median(rates)), (float((rates - margins).min()), float((rates + margins).max()))
 
 
 class _LocalMap:

@@ -58,3 +58,36 @@ def working_lag(x: Array) -> int:
 def spread_indices(count: int, most: int) -> Array:
     """At most `most` of the integers below `count`, evenly spaced."""
     return np.linspace(0, count - 1, min(count, most)).astype(np.intp)
+
+
+def moving_average(values: Array, length: int) -> Array:
+    """The means of `length` successive rows of `values`. Like any filter of finite memory, it
+    leaves the Lyapunov exponents as they are."""
+    sums = np.cumsum(np.concatenate([np.zeros_like(values[:1]), values]), axis=0)
+    return (sums[length:] - sums[:-length]) / length
+
+
+def noise_level(x: Array) -> float:
+    """The standard deviation of white noise on a smooth `x` [time], from the median size of its
+    sixth differences, whose weights have squares that sum to 924."""
+    return float(np.median(np.abs(np.diff(x, 6))) / (0.6745 * 924**0.5))
+
+
+def principal_components(values: Array, most: int, least_share: float = 1e-4) -> Array:
+    """[time, component] of the standardised `values` [time, dim], largest first, down to
+    `least_share` of the first one's variance. Their variances sum to 1."""
+    scaled = np.column_stack([standardise(column) for column in values.T])
+    variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+    kept = np.flatnonzero(variances > least_share * variances[-1])[::-1][:most]
+    return scaled @ axes[:, kept] / variances[kept].sum() ** 0.5
+
+
+def rms_length(misses: Array) -> float:
+    """Of the rows of `misses` [row, dim]."""
+    return float(np.sqrt((misses**2).sum(axis=1).mean()))
+
+
+def regression_error(known: Array, targets: Array) -> float:
+    """The rms miss of the least-squares fit of `targets` [row, dim] to `known` [row, term]. It is
+    never quite 0, so that other errors can be divided by it."""
+    return rms_length(known @ np.linalg.lstsq(known, targets)[0] - targets) + 1e-9

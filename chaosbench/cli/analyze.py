@@ -49,7 +49,7 @@ def analyze(
         series = as_series(simulate(source), column, dt=dt)
     else:
         series = read_series(source, **given)
-    analysis = diagnose(series.values, series.dt)
+    analysis = diagnose(series.values, series.dt, names=series.names)
     if as_json:
         read = {"dt": series.dt, "unit": series.unit, "source": series.source}
         print(json.dumps(analysis.to_dict() | read, indent=2, allow_nan=False))

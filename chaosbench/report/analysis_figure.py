@@ -1,43 +1,51 @@
 """The figure of `analyze`: the series, its attractor, and the curve behind each number."""
 
 from pathlib import Path
-from textwrap import fill
+from textwrap import fill, shorten
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from chaosbench.analysis.diagnosis import Analysis, analysed_variable
+from chaosbench.analysis.diagnosis import Analysis
 from chaosbench.report import style
+from chaosbench.report.analysis_summary import adjustment_notes
 from chaosbench.report.table import amount
 from chaosbench.series import Series
 from chaosbench.typedefs import Array
 
 _CURVE, _CHOSEN, _SECOND = "#0077BB", "#CC3311", "#999999"
 _SHOWN = 3000  # samples of the series; more would merge into a band
+_LINE = 135  # characters of the title
 _POINTS = 20_000  # of the attractor
 
 
 def draw_analysis(path: Path, analysis: Analysis, series: Series) -> None:
-    x = analysed_variable(series.values)
-    varying = [series.names[at] for at in np.flatnonzero(np.ptp(series.values, axis=0))]
-    name = varying[0][:40] if len(varying) == 1 else "first principal component"
+    x, name = analysis.analysed, analysis.variable[:40]
     label, unit = style.plain(name), style.plain(series.unit)
-    title = f"{name}: {analysis.verdict}\n{fill(analysis.reason, 140)}"
+    subject = f"{series.dim} variables, shown by {name}" if series.dim > 1 else name
+    notes = shorten(" ".join(adjustment_notes(analysis)), 2 * _LINE, placeholder=" …")
+    texts = [f"{subject}: {analysis.verdict}", analysis.reason, notes]
+    title = "\n".join(fill(text, _LINE) for text in texts if text)
     with style.figure(path, 11.5, 7.4, title) as canvas:
         axes = canvas.subplot_mosaic("ssa;icd")
-        _draw_series(axes["s"], x, series, label, analysis.delay or 1)
+        _draw_series(axes["s"], analysis, series, label)
         _draw_attractor(axes["a"], x, analysis.delay or 1, label)
         _draw_information(axes["i"], analysis)
         _draw_cao(axes["c"], analysis)
         _draw_divergence(axes["d"], analysis, unit)
 
 
-def _draw_series(axes: Axes, x: Array, series: Series, label: str, delay: int) -> None:
-    shown = x[: max(_SHOWN, 100 * delay)]
-    axes.plot(series.clock.times(0, len(shown), series.dt), shown, color=style.TRUTH, lw=0.6)
-    part = f"first {len(shown):,} of " if len(shown) < len(x) else ""
-    axes.set(title=f"Series: {part}{len(x):,} samples", ylabel=label)
+def _draw_series(axes: Axes, analysis: Analysis, series: Series, label: str) -> None:
+    shown = analysis.analysed[: max(_SHOWN, 100 * (analysis.delay or 1))]
+    times = series.clock.times(0, len(shown), series.dt)
+    axes.plot(times, shown, color=style.TRUTH, lw=0.6)
+    own = [made for made in analysis.adjustments if made.variable == analysis.variable]
+    if replaced := [row for made in own for row in made.rows if row < len(shown)]:
+        axes.plot(times[replaced], shown[replaced], "x", color=_CHOSEN)
+    part = f"first {len(shown):,} of " if len(shown) < len(series) else ""
+    adjusted, marked = ", adjusted" * bool(own), "; × marks a replaced outlier" * bool(replaced)
+    axes.set(title=f"Series{adjusted}: {part}{len(series):,} samples{marked}", ylabel=label)
     style.time_axis(axes, series)
 
 
@@ -80,18 +88,20 @@ def _draw_divergence(axes: Axes, analysis: Analysis, unit: str) -> None:
         axes.set(xticks=[], yticks=[])
         return
     first, last = curve.fit
-    if exponent is None and last == len(curve.times) - 1:
+    if (exponent is None or analysis.together) and last == len(curve.times) - 1:
         last = first  # a curve that saturates at once has all its shape at the start
     shown = slice(None if analysis.verdict == "regular" else max(3 * last, 20))
     axes.plot(curve.times[shown], curve.log_distance[shown], color=_CURVE, label="neighbours")
     axes.axhline(curve.unrelated, label="arbitrary pairs", **style.GUIDE)
     if exponent is not None and analysis.lyapunov_interval:
+        low, high = analysis.lyapunov_interval
+        of = " of all" * analysis.together
+        axes.set_title(f"Exponent{of}: {exponent:.3g} ({low:.3g} to {high:.3g})")
+    if exponent is not None and not analysis.together:
         times, fitted = curve.times[first : last + 1], curve.log_distance[first : last + 1]
         line = fitted.mean() + exponent * (times - times.mean())
         axes.axvspan(times[0], times[-1], color=_CHOSEN, alpha=0.08, lw=0, label="fit range")
         axes.plot(times, line, "--", color=_CHOSEN, label="slope of the exponent")
-        low, high = analysis.lyapunov_interval
-        axes.set_title(f"Exponent: {exponent:.3g} ({low:.3g} to {high:.3g})")
     _legend(axes)
 
 
