@@ -18,12 +18,16 @@ FEWEST_CYCLES = 20
 _MOST_CYCLES = 250
 _POINTS_PER_LAG = 12  # to which the series is resampled, so that a peak's height is not luck
 _LONGEST = 6000  # lags
-_LEAST_PROMINENCE = 0.1  # standard deviations
+_LEAST_PROMINENCE, _TALL = 0.1, 0.5  # standard deviations
+_WIDEST_PEAK = 200  # lags
+_CLEAR_OF, _ALIKE = 1.5, 0.3  # distinct peaks: over the next prominence, and over the tall ones'
 _PROMINENCES = (0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8)  # as shares of that of the tall peaks
+_NEW = 0.03  # the share of its peaks that a cut must drop to be another
 _PAST = 3  # cycles that predict
 _MAP_CYCLE = 5  # samples; where cycles are no longer, the series is tested sample by sample too
 _STRONG, _CLEAR, _UNEXPLAINED = 0.3, 0.75, 0.85  # error ratios
 _CHANCE = 2.5  # over √cycles: how far below 1 the best of many fits to random cycles can come
+_FAR_STEADIER = 0.6
 _STEADY = 0.2  # the irregularity below which a cut has surely found the series' own cycle
 
 
@@ -69,12 +73,15 @@ class CycleTest:
 
     @property
     def deterministic(self) -> bool:
-        """Whether some cut is predicted, and no steadier one into distinct pulses is not."""
+        """Whether some cut is predicted, and none overrules it by being far steadier, or steadier
+        and into distinct pulses."""
         steadiest = min((cut.irregularity for cut in self.cuts if cut.predicted), default=None)
-        return not (
-            self.random
-            or steadiest is None
-            or any(c.unexplained and c.distinct and c.irregularity < steadiest for c in self.cuts)
+        if self.random or steadiest is None:
+            return False
+        return not any(
+            cut.irregularity < steadiest * (1 if cut.distinct else _FAR_STEADIER)
+            for cut in self.cuts
+            if cut.unexplained and (cut.distinct or np.isfinite(steadiest))
         )
 
     @property
@@ -100,8 +107,10 @@ def cycle_test(x: Array, lag: int) -> CycleTest:
     smooth = gaussian_filter1d(resample_poly(x, finer, stride, padtype="line"), _POINTS_PER_LAG / 4)
     cuts, most_peaks = [], 0
     for side in (smooth, -smooth):
-        peaks, found = find_peaks(side, prominence=_LEAST_PROMINENCE, wlen=_POINTS_PER_LAG * 200)
-        most_peaks = max(most_peaks, len(peaks))
+        peaks, found = find_peaks(
+            side, prominence=_LEAST_PROMINENCE, wlen=_POINTS_PER_LAG * _WIDEST_PEAK
+        )
+        most_peaks = max(most_peaks, np.sum(found["prominences"] > _TALL))
         if len(peaks) > FEWEST_CYCLES:
             cuts += _cuts(side, peaks, found["prominences"])
     if len(x) <= _MAP_CYCLE * most_peaks:
@@ -114,14 +123,14 @@ def _cuts(x: Array, peaks: Array, prominences: Array) -> list[Cut]:
     shares, cuts, before = prominences / np.quantile(prominences, 0.9), [], np.inf
     for least in _PROMINENCES:
         kept = shares >= least
-        if FEWEST_CYCLES < kept.sum() < 0.97 * before:
+        if FEWEST_CYCLES < kept.sum() < (1 - _NEW) * before:
             before, at = kept.sum(), peaks[kept][: _MOST_CYCLES + 1]
             # The vertex of a parabola through the peak and its two neighbours.
             bend = np.minimum(x[at - 1] - 2 * x[at] + x[at + 1], -1e-300)
             lengths = np.log(np.diff(at + (x[at - 1] - x[at + 1]) / (2 * bend)))
             cycles = np.column_stack([lengths, np.minimum.reduceat(x, at)[:-1], x[at[1:]]])
             irregularity = min(lengths.std(), np.diff(lengths).std() / 2**0.5)
-            distinct = shares[kept].min() > 1.5 * shares[~kept].max(initial=0.2)
+            distinct = shares[kept].min() > max(_CLEAR_OF * shares[~kept].max(initial=0), _ALIKE)
             cuts.append(Cut(len(cycles), _error_ratio(cycles), float(irregularity), bool(distinct)))
     return cuts
 

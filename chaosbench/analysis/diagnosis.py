@@ -29,6 +29,7 @@ from chaosbench.analysis.verdict import (
     beats_surrogates,
     judge,
     judge_together,
+    not_together,
 )
 from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
@@ -180,18 +181,8 @@ def _decisive(prepared: Prepared, dt: float, seed: int) -> tuple[_Tested, JointT
     order = [CHAOTIC, TOO_LITTLE, NOISE, REGULAR]
     best = tests[-1] if settled() else min(tests, key=lambda t: order.index(t.finding.verdict))
     if joint and best.finding.verdict in (NOISE, TOO_LITTLE):
-        reason = f"{best.finding.reason} {_why_not_together(joint)}"
-        best = replace(best, finding=replace(best.finding, reason=reason))
+        best = replace(best, finding=not_together(best.finding, joint))
     return best, joint
-
-
-def _why_not_together(joint: JointTest) -> str:
-    if joint.deterministic:
-        return "Together the variables follow a nonlinear map, but not one shown to be chaotic."
-    return (
-        f"Together, as {joint.components} principal components, the variables predict their "
-        "future little better than a linear map does."
-    )
 
 
 def _alone(name: str, x: Array, dt: float, seed: int) -> _Tested:
@@ -204,10 +195,13 @@ def _alone(name: str, x: Array, dt: float, seed: int) -> _Tested:
     if not _LEAST_REST < rest.std() < _CYCLIC:
         return whole
     left = Evidence(rest, dt, seed)
-    if not beats_surrogates(left) or (hidden := judge(left)).verdict != CHAOTIC:
+    if not beats_surrogates(left) or judge(left).verdict != CHAOTIC:
         return whole
-    reason = f"Without its cycle, {rest.std():.1%} of the spread is left. {hidden.reason}"
-    return _Tested(f"{name} without its cycle", rest, left, replace(hidden, reason=reason))
+    reason = (
+        f"Without its cycle, {rest.std():.1%} of the spread is left, and that is chaotic. No "
+        "exponent is given, as what remains of the cycle would bias it."
+    )
+    return _Tested(f"{name} without its cycle", rest, left, Finding(CHAOTIC, reason))
 
 
 def _described(name: str, analysed: Array, finding: Finding, prepared: Prepared) -> Analysis:

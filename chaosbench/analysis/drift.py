@@ -1,4 +1,4 @@
-"""A slow change of level, under dynamics that stay the same."""
+"""A slow change or one shift of level, under dynamics that stay the same."""
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 from chaosbench.analysis.reconstruction import delay_vectors, spread_indices, time_scale
 from chaosbench.typedefs import Array
 
-_CURVES = ((1, 1), (3, 1), (3, 8))  # degree and pieces: a line, a cubic and a spline
+_KNOTS = np.linspace(0, 1, 9)  # of the finest spline
 _SHAPE = 8  # samples, a time scale apart
 _STRETCHES, _PAIRS = 4000, 800
-_GAIN = 1.5  # the factor by which a curve must cut the pairs' mismatch, against a simpler one
+_GAIN, _FURTHER_GAIN = 2.0, 1.25  # factors by which a first and a finer curve cut the mismatch
 _SLOWER = 200  # time scales of the rest that the record must span
 _PIECE = 50  # time scales in a piece of a spline, at least
 _NEGLIGIBLE = 0.05  # standard deviations of the rest
@@ -24,7 +24,7 @@ def drift(x: Array) -> Array | None:
     """
     times = np.linspace(0, 1, len(x))
     some = spread_indices(len(x), _STRETCHES)
-    basis = _splines(*_CURVES[-1])
+    basis = _splines(3, _KNOTS)
     rest = x - BSpline(basis.t, np.linalg.lstsq(basis(times[some]), x[some])[0], basis.k)(times)
     lag = time_scale(rest)
     if _SLOWER * lag > len(x) or rest.std() < 1e-6:
@@ -40,20 +40,24 @@ def drift(x: Array) -> Array | None:
         return None
     gaps = levels[first] - levels[second]
     best, mismatch = None, np.median(np.abs(gaps))
-    for basis in (_splines(*curve) for curve in _CURVES if _PIECE * lag * curve[1] <= len(x)):
+    shift = times[np.abs(np.diff(x, 3)).argmax() + 2]  # the first sample after the worst break
+    curves = [_splines(1, [0, 1]), _splines(0, [0, shift, 1]), _splines(3, [0, 1])]
+    if _PIECE * lag <= _KNOTS[1] * len(x):
+        curves.append(basis)
+    for basis in curves:
         terms = basis(middles[first]) - basis(middles[second])
         weights = _least_absolute(terms, gaps)
-        if _GAIN * (left := np.median(np.abs(terms @ weights - gaps))) < mismatch:
+        left = np.median(np.abs(terms @ weights - gaps))
+        if (_GAIN if best is None else _FURTHER_GAIN) * left < mismatch:
             best, mismatch = BSpline(basis.t, weights, basis.k)(times), left
     if best is None or np.ptp(best) < _NEGLIGIBLE * rest.std():
         return None
     return best - best.mean()
 
 
-def _splines(degree: int, pieces: int) -> BSpline:
-    """Every B-spline on equal pieces of 0 to 1."""
-    knots = np.pad(np.linspace(0, 1, pieces + 1), degree, mode="edge")
-    return BSpline(knots, np.eye(degree + pieces), degree)
+def _splines(degree: int, knots: Array | list[float]) -> BSpline:
+    """Every B-spline with these `knots`."""
+    return BSpline(np.pad(knots, degree, mode="edge"), np.eye(degree + len(knots) - 1), degree)
 
 
 def _least_absolute(terms: Array, targets: Array) -> Array:

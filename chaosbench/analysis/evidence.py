@@ -23,6 +23,8 @@ from chaosbench.analysis.surrogates import SurrogateTest, surrogate_test
 from chaosbench.typedefs import Array
 
 CLEAN = 0.004  # standard deviations: noise or error below this biases no exponent
+_SPIKY = 12  # the range of a series, over the width of its baseline
+_NOISE_WIDTH, _LEAST_WIDTH = 10, 0.01  # of a baseline: in noise levels, and in standard deviations
 _FINEST = 24  # samples to a lag, beyond which they are averaged in blocks
 _LONGEST = 20_000  # lags
 _MEMORIES = (6, 12)  # lags in the states of the kernel maps
@@ -34,12 +36,17 @@ class Evidence:
     """Of `x` [time], sampled every `dt`. `seed` draws the surrogates."""
 
     def __init__(self, x: Array, dt: float, seed: int) -> None:
-        x = standardise(x)
+        plain = standardise(x)
+        # Fits would ignore a narrow baseline. A smooth change of scale keeps the exponents.
+        low, median, high = np.percentile(plain, [25, 50, 75])
+        width = max(high - low, _NOISE_WIDTH * noise_level(plain), _LEAST_WIDTH)
+        self.spiky = bool(np.ptp(plain) > _SPIKY * width)
+        x = standardise(np.arcsinh((plain - median) / width)) if self.spiky else plain
         self.time_scales, lag = len(x) / time_scale(x), working_lag(x)
         stride = max(1, lag // _FINEST)
-        self.x = x[: _LONGEST * lag]
-        if stride > 1:
-            self.x = moving_average(self.x, stride)[::stride]
+        self.plain, self.x = (
+            moving_average(series[: _LONGEST * lag], stride)[::stride] for series in (plain, x)
+        )
         self.lag, self.dt, self.seed = round(lag / stride), dt * stride, seed
         self.noise = noise_level(self.x)
 
@@ -87,11 +94,17 @@ class Evidence:
 
     @cached_property
     def cycles(self) -> CycleTest:
-        return cycle_test(self.x, self.lag)
+        return cycle_test(self.plain, min(self.lag, working_lag(self.plain)))
 
     @cached_property
     def mismatch(self) -> float:
         return repeat_mismatch(self.smoothed)
+
+    @cached_property
+    def smooth(self) -> bool:
+        """Whether a linear regression foresees most of the change over a lag."""
+        change = self.smoothed[self.lag :] - self.smoothed[: -self.lag]
+        return bool(self._linear_error(1) < change.std() / 2)
 
     def _linear_error(self, lags: int) -> float:
         vectors = delay_vectors(self.smoothed, _LINEAR_MEMORY + lags, self.lag)

@@ -17,6 +17,7 @@ from chaosbench.typedefs import Array
 
 _FEWEST = 30  # samples below which there is not even a curve to show
 _MOST_VARIABLES, _MOST_VALUES = 128, 4_000_000
+_NOTHING = 1e-6  # of the range: where no more is left, the spikes were the signal
 _NAMED = 5  # outliers whose samples a note lists
 
 
@@ -99,13 +100,13 @@ def _mended(x: Array, name: str, adjustments: list[Adjustment]) -> list[tuple[st
         columns = [column for column in zip(labels, parts, strict=True) if _varies(column[1])]
     for label, column in columns:
         cleaned, spikes = without_spikes(column, overloads)
-        if _varies(cleaned):
+        if np.ptp(cleaned) > _NOTHING * np.ptp(column):
             column, outliers = cleaned, outliers | spikes
         unitless = standardise(column)
         if (slow := drift(unitless)) is not None:
             slow *= (column - column[0]) / len(x) @ unitless  # back to the column's units
             column, size = column - slow, float(np.ptp(slow))
-            note = f"Removed a slow drift from {label}, with a range of {size:.3g}."
+            note = f"Removed a drift from {label}, over which its level changes by {size:.3g}."
             adjustments.append(Adjustment("drift", name, note, size=size))
         mended.append((label, column))
     if rows := tuple(outliers.nonzero()[0].tolist()):

@@ -1,15 +1,16 @@
 """From the evidence to a verdict, its reason and, where one can be defended, an exponent."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from chaosbench.analysis.consensus import Exponent, agreed_exponent
+from chaosbench.analysis.consensus import Exponent, Tolerance, agreed_exponent
 from chaosbench.analysis.cycles import FEWEST_CYCLES
 from chaosbench.analysis.evidence import CLEAN, Evidence
-from chaosbench.analysis.joint import JointTest
+from chaosbench.analysis.joint import CLEAR_RATIO, JointTest
+from chaosbench.analysis.reconstruction import noise_level
 from chaosbench.analysis.recurrence import repeat_mismatch
 
 Verdict = Literal["chaotic", "regular", "not distinguishable from noise", "too little data"]
@@ -26,7 +27,9 @@ _MATCH = 4.0  # the factor within which neighbours part at the fitted rate
 _FEW_SCALES, _ENOUGH_SCALES = 30, 100  # time scales: to call a series regular, and chaotic
 _NOISY = 0.03  # standard deviations of noise from which it can hide chaos
 _EXACT, _FORGETS = 0.01, 0.7  # mismatches at which a series surely repeats itself, and does not
-_NO_EXPONENT = " The estimates of the exponent disagree, so none is given."
+_ALONE = Tolerance(agreement=2.0, bias=1.5)
+_TOGETHER = Tolerance(agreement=1.3, bias=3.0)  # its estimates share one method, and so its faults
+_NO_EXPONENT = " The estimates of the exponent differ too much to give one."
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,27 @@ def judge_together(joint: JointTest, leading: Evidence) -> Finding | None:
         return None
     if leading.mismatch < _FORGETS or leading.time_scales < _ENOUGH_SCALES or leading.cycles.random:
         return None
-    exponent = agreed_exponent(joint.estimates)
+    exponent = agreed_exponent(joint.estimates, _TOGETHER)
     reason = (
         f"Together the variables set their own future: a nonlinear map has "
         f"{joint.error_ratio:.0%} of a linear one's error, and it moves similar states apart."
     )
     return Finding(CHAOTIC, reason + _NO_EXPONENT * (not exponent), exponent, joint.error, True)
+
+
+def not_together(finding: Finding, joint: JointTest) -> Finding:
+    """An inconclusive `finding` of one variable, with what all of them together add to it."""
+    gain = f"a nonlinear map has {joint.error_ratio:.0%} of a linear one's error"
+    if joint.deterministic:
+        more = f"{gain}, but it is not shown to be chaotic."
+    elif joint.nonlinear:
+        more = (
+            f"{gain}, and chaos needs under {CLEAR_RATIO:.0%}. If it is there, a longer record, "
+            "finer sampling or more of the system's variables could show it."
+        )
+    else:
+        more = "a nonlinear map does little better than a linear one, or worse."
+    return replace(finding, reason=f"{finding.reason} For all the variables together, {more}")
 
 
 def _regular(found: Evidence) -> Finding | None:
@@ -74,7 +92,7 @@ def _regular(found: Evidence) -> Finding | None:
     # What a fit misses is noise only if the record has returned often enough to fit it.
     noise = found.local.error if found.time_scales >= 2 * _ENOUGH_SCALES else found.noise
     if found.mismatch < min(max(1.2 * noise, _EXACT), _FORGETS):
-        within = _share(repeat_mismatch(found.x))
+        within = _share(repeat_mismatch(found.plain))
         reason = f"The series repeats itself to within {within} of its spread."
     elif curve.bounded and not slow:
         reason = "Similar states stay similar, as they do in cycles or along a trend."
@@ -110,7 +128,7 @@ def beats_surrogates(found: Evidence) -> bool:
 def _linear_noise(found: Evidence) -> Finding | None:
     beaten, p_value = beats_surrogates(found), found.surrogates.p_value
     # A random walk is slow too, but rough, and more of it would change nothing.
-    if found.time_scales < _ENOUGH_SCALES and (beaten or found.local.error < 0.1):
+    if found.time_scales < _ENOUGH_SCALES and (beaten or found.smooth):
         return Finding(
             TOO_LITTLE,
             "The series changes so slowly for its length that it seldom returns to a similar "
@@ -137,8 +155,8 @@ def _random_cycles(found: Evidence) -> Finding | None:
         return None
     if cut.unexplained:
         reason = (
-            "The series' cycles differ as if at random: one predicts the next "
-            "no better than linear correlation does."
+            "One cycle predicts the next no better than linear correlation does, as where their "
+            "lengths and heights are random or drift."
         )
         return Finding(NOISE, reason + _noise_note(found))
     if found.step_ratio < _STEP_GAIN and (
@@ -172,21 +190,26 @@ def _no_divergence(found: Evidence) -> Finding | None:
 
 def _chaotic(found: Evidence) -> Finding:
     error = found.estimates[0].error
-    exponent = agreed_exponent(found.estimates, found.curve.slope if error > CLEAN else None)
     reason = (
         f"The series is more predictable than its random surrogates (p = "
         f"{found.surrogates.p_value:.2g}), one cycle predicts the next, and similar states move "
         "apart exponentially."
+    )
+    if found.spiky and found.noise > CLEAN:
+        lost = "No exponent is given: between the spikes noise hides the state, which inflates it."
+        return Finding(CHAOTIC, f"{reason} {lost}")
+    exponent = agreed_exponent(
+        found.estimates, _ALONE, found.curve.slope if error > CLEAN else None
     )
     return Finding(CHAOTIC, reason + _NO_EXPONENT * (not exponent), exponent, error)
 
 
 def _noise_note(found: Evidence) -> str:
     """In a coarsely sampled series, noise cannot be told from the signal."""
-    if found.noise < _NOISY:
+    if (noise := noise_level(found.plain)) < _NOISY:
         return ""
     if found.lag > 2:
-        return f" Its noise, about {_share(found.noise)} of its spread, could hide chaos."
+        return f" Its noise, about {_share(noise)} of its spread, could hide chaos."
     return " It is rough from sample to sample, through noise or coarse sampling."
 
 
