@@ -176,8 +176,11 @@ def _decisive(prepared: Prepared, dt: float, seed: int) -> tuple[_Tested, JointT
         if together := judge_together(joint, tests[0].evidence):
             tests.append(replace(tests[0], finding=together))
     for name, x in others:
-        if not settled():
-            tests.append(_alone(name, x, dt, seed))
+        # An irregular component leaks into all the later ones, which then add only chances to err.
+        irregular = len(prepared.names) > _MOST_ALONE and tests[-1].finding.verdict != REGULAR
+        if settled() or irregular:
+            break
+        tests.append(_alone(name, x, dt, seed))
     order = [CHAOTIC, TOO_LITTLE, NOISE, REGULAR]
     best = tests[-1] if settled() else min(tests, key=lambda t: order.index(t.finding.verdict))
     if joint and best.finding.verdict in (NOISE, TOO_LITTLE):

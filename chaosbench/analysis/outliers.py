@@ -12,6 +12,7 @@ _MOST_FAR, _MOST_SPIKES, _MOST_OVERLOADS = 0.02, 0.05, 0.2  # shares; more are p
 _SMALLEST = 0.3  # standard deviations, by which a spike stands out
 _UNUSUAL = 6.0  # times the scatter of samples between the same flanks
 _TAIL, _APART = 0.003, 3.0  # a spike is that many times as surprising as this share of the rest
+_NOTHING = 1e-6  # standard deviations: where no more is left, the spikes were the signal
 _LIKE, _LIBRARY = 8, 10_000  # samples between the same flanks, and those searched for them
 _LONE, _PAIRED = [0, 1, 3, 4], [0, 1, 4, 5]  # the flanks of the third of six successive samples
 
@@ -49,8 +50,6 @@ def without_spikes(x: Array, bridged: Flags) -> tuple[Array, Flags]:
 
 def _despiked(x: Array, flanks: list[int], lone: Array) -> tuple[Array, Flags]:
     size, spikes = np.abs(x).max(), np.zeros(len(x), dtype=bool)
-    if not np.ptp(x):
-        return x, spikes
     spread = (x / size).std()
     at, surprises, doubts = _surprises(x / size, flanks, lone)
     unusual = np.abs(surprises) > np.maximum(doubts, _SMALLEST * spread)
@@ -61,6 +60,8 @@ def _despiked(x: Array, flanks: list[int], lone: Array) -> tuple[Array, Flags]:
     if 0 < unusual.sum() <= _MOST_SPIKES * len(x):
         mended = x / size
         mended[at[unusual]] -= surprises[unusual]
+        if np.ptp(mended) < _NOTHING * spread:
+            return x, spikes
         left = np.sort(np.abs(_surprises(mended, flanks, lone)[1]))[::-1][int(_TAIL * len(x)) :]
         spikes[at] = unusual & (np.abs(surprises) > _APART * left.max(initial=0))
     changed, x = spikes[at] | np.isin(at, lone), x.copy()
@@ -71,7 +72,7 @@ def _despiked(x: Array, flanks: list[int], lone: Array) -> tuple[Array, Flags]:
 def _surprises(x: Array, flanks: list[int], also: Array) -> tuple[Array, Array, Array]:
     """The times that interpolation misses most, and those in `also`; by how much each sample
     exceeds those between similar flanks; and how much of that chance could explain."""
-    sixes = delay_vectors((x - x.mean()) / (x.std() or 1.0), 6, 1)
+    sixes = delay_vectors((x - x.mean()) / x.std(), 6, 1)
     library = spread_indices(len(sixes), _LIBRARY)
     misses = sixes[:, 2] - sixes[:, flanks] @ _interpolator(sixes[library], flanks)
     suspects = np.flatnonzero(np.abs(misses) > _SMALLEST)

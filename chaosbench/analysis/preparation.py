@@ -17,7 +17,6 @@ from chaosbench.typedefs import Array
 
 _FEWEST = 30  # samples below which there is not even a curve to show
 _MOST_VARIABLES, _MOST_VALUES = 128, 4_000_000
-_NOTHING = 1e-6  # of the range: where no more is left, the spikes were the signal
 _NAMED = 5  # outliers whose samples a note lists
 
 
@@ -100,15 +99,15 @@ def _mended(x: Array, name: str, adjustments: list[Adjustment]) -> list[tuple[st
         columns = [column for column in zip(labels, parts, strict=True) if _varies(column[1])]
     for label, column in columns:
         cleaned, spikes = without_spikes(column, overloads)
-        if np.ptp(cleaned) > _NOTHING * np.ptp(column):
-            column, outliers = cleaned, outliers | spikes
-        unitless = standardise(column)
+        unitless = standardise(cleaned)
         if (slow := drift(unitless)) is not None:
-            slow *= (column - column[0]) / len(x) @ unitless  # back to the column's units
-            column, size = column - slow, float(np.ptp(slow))
+            slow *= (cleaned - cleaned[0]) / len(x) @ unitless  # back to the column's units
+            size = float(np.ptp(slow))
             note = f"Removed a drift from {label}, over which its level changes by {size:.3g}."
             adjustments.append(Adjustment("drift", name, note, size=size))
-        mended.append((label, column))
+            cleaned, spikes = without_spikes(column - slow, overloads)  # a shift looked like one
+        mended.append((label, cleaned))
+        outliers |= spikes
     if rows := tuple(outliers.nonzero()[0].tolist()):
         listed = ", ".join(str(row + 1) for row in rows[:_NAMED]) + ", …" * (len(rows) > _NAMED)
         plural = "s" * (len(rows) > 1)
