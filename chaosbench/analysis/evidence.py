@@ -7,7 +7,7 @@ import numpy as np
 from chaosbench.analysis.cycles import CycleTest, cycle_test
 from chaosbench.analysis.divergence import Divergence, neighbour_divergence
 from chaosbench.analysis.kernel_map import KernelMap
-from chaosbench.analysis.lyapunov import LyapunovEstimate, largest_exponent, pooled_rate
+from chaosbench.analysis.lyapunov import SHORTEST, LyapunovEstimate, largest_exponent, pooled_rate
 from chaosbench.analysis.reconstruction import (
     delay_vectors,
     moving_average,
@@ -53,7 +53,9 @@ class Evidence:
     @cached_property
     def smoothed(self) -> Array:
         """Averaged over a lag where there is noise, which would flatten the fitted slopes."""
-        return standardise(moving_average(self.x, self.lag)) if self.noise > CLEAN else self.x
+        if self.noise > CLEAN and len(self.x) - self.lag >= SHORTEST:
+            return standardise(moving_average(self.x, self.lag))
+        return self.x
 
     @cached_property
     def local(self) -> LyapunovEstimate:

@@ -94,14 +94,14 @@ def _mended(x: Array, name: str, adjustments: list[Adjustment]) -> list[tuple[st
         parts = unwrapped_angle(x, turn)
         labels = [name] if len(parts) == 1 else [f"sin({name})", f"cos({name})"]
         used = "It was unwrapped." if len(parts) == 1 else "Its sine and cosine were used."
-        note = f"{name} wraps round like an angle, with a turn of {turn:.4g}. {used}"
+        note = f"{name} wraps round, with a turn of {turn:.4g}. {used}"
         adjustments.append(Adjustment("angle", name, note, size=turn))
         columns = [column for column in zip(labels, parts, strict=True) if _varies(column[1])]
     for label, column in columns:
         cleaned, spikes = without_spikes(column, overloads)
         unitless = standardise(cleaned)
         if (slow := drift(unitless)) is not None:
-            slow *= (cleaned - cleaned[0]) / len(x) @ unitless  # back to the column's units
+            slow *= cleaned / len(x) @ (unitless - unitless.mean())  # back to the column's units
             size = float(np.ptp(slow))
             note = f"Removed a drift from {label}, over which its level changes by {size:.3g}."
             adjustments.append(Adjustment("drift", name, note, size=size))

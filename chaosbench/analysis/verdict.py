@@ -23,6 +23,7 @@ TOO_LITTLE: Verdict = "too little data"
 _LEVEL = 0.05  # of the surrogate test
 _CLEAR_GAIN = 0.8  # imperfect surrogates alone give error ratios a little below 1
 _STEP_GAIN, _FORECAST_GAIN = 0.3, 0.5  # nonlinear over linear errors that random cycles stay above
+_FEW_CYCLES, _GREAT_GAIN = 50, 0.15
 _MATCH = 4.0  # the factor within which neighbours part at the fitted rate
 _FEW_SCALES, _ENOUGH_SCALES = 30, 100  # time scales: to call a series regular, and chaotic
 _NOISY = 0.03  # standard deviations of noise from which it can hide chaos
@@ -154,6 +155,9 @@ def _random_cycles(found: Evidence) -> Finding | None:
     if cycles.strong:
         return None
     if cut.unexplained:
+        # A few cycles teach a regression little, where a fit to every sample can still learn.
+        if cut.cycles < _FEW_CYCLES and found.forecast_ratio < _GREAT_GAIN:
+            return None
         reason = (
             "One cycle predicts the next no better than linear correlation does, as where their "
             "lengths and heights are random or drift."

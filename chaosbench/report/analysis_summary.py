@@ -1,6 +1,7 @@
 """What `analyze` found, in a few lines."""
 
 from chaosbench.analysis.diagnosis import Analysis
+from chaosbench.analysis.verdict import NOISE
 from chaosbench.clock import singular
 from chaosbench.report.table import amount, number
 from chaosbench.series import Series
@@ -29,6 +30,8 @@ def diagnosis(analysis: Analysis, series: Series) -> list[str]:
     missing = "no plateau in range that sets it apart from noise"
     if analysis.together:
         missing = "not found from one variable"
+    elif analysis.verdict == NOISE:
+        missing = "none, as noise has none"
     lines += [
         f"Delay:     {amount(delay, 'samples')} ({amount(delay * series.dt, series.unit)})"
         if delay

@@ -47,8 +47,17 @@ def test_cycles_are_regular_with_exponent_zero(x):
 
 @pytest.mark.parametrize(
     "x",
-    [np.sign(SINE), TIME % 2, TIME, TIME == 700, TIME == 0, TIME > 700, TIME[:30] % 7],
-    ids=["square", "alternating", "ramp", "spike", "first", "step", "shortest"],
+    [
+        np.sign(SINE),
+        TIME % 2,
+        TIME,
+        TIME == 700,
+        TIME == 0,
+        TIME > 700,
+        TIME[:30] % 7,
+        np.cumsum(np.random.default_rng(0).normal(size=200)),
+    ],
+    ids=["square", "alternating", "ramp", "spike", "first", "step", "shortest", "just long enough"],
 )
 def test_ties_give_finite_results_and_no_chaos(x):
     found = diagnose(x, 1.0)

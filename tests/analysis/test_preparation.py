@@ -7,6 +7,7 @@ from chaosbench.analysis.preparation import prepare
 from chaosbench.systems.integrators import runge_kutta4_orbit
 
 TIME = np.arange(2000)
+NOISE = np.random.default_rng(0).normal(size=len(TIME))
 PHASE = 0.21 * TIME + 0.8 * np.sin(0.0627 * TIME)
 
 
@@ -88,7 +89,15 @@ def test_an_angle_that_only_swings_across_the_wrap_is_unwrapped(lorenz):
     assert list(made) == ["angle"]
 
 
-@pytest.mark.parametrize("x", [np.sign(np.sin(PHASE)), np.pi * np.sin(PHASE), TIME % 2])
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.sign(np.sin(PHASE)),
+        np.pi * np.sin(PHASE),
+        360 * (TIME % 2),
+        np.clip(NOISE, -np.pi, np.pi),
+    ],
+)
 def test_other_jumps_and_ranges_are_no_angles(x):
     assert wrapping_period(x) is None
 
