@@ -7,13 +7,14 @@ import numpy as np
 
 from chaosbench.analysis.lyapunov import NEAR_BEST, LyapunovEstimate
 
+_LEAST_BIAS = 0.02  # of fits to clean data
 _WIDEST = 8.0  # the ratio of an interval's ends
 
 
 @dataclass(frozen=True)
 class Tolerance:
     """Estimates must lie within the factor `agreement`. A fit that misses by e standard deviations
-    can still be off by the factor 1 + `bias` e."""
+    can still be off by the factor 1.02 + `bias` e."""
 
     agreement: float
     bias: float
@@ -39,8 +40,9 @@ def agreed_exponent(
     error = min(estimate.error for estimate in estimates)
     near = [estimate for estimate in estimates if estimate.error <= NEAR_BEST * error]
     values = [estimate.exponent for estimate in near]
-    low = min(estimate.interval[0] for estimate in near) / (1 + tolerance.bias * error)
-    high = max(estimate.interval[1] for estimate in near) * (1 + tolerance.bias * error)
+    widening = 1 + _LEAST_BIAS + tolerance.bias * error
+    low = min(estimate.interval[0] for estimate in near) / widening
+    high = max(estimate.interval[1] for estimate in near) * widening
     compared = values if slope is None else [*values, slope]
     if max(compared) > tolerance.agreement * min(compared) or high > _WIDEST * low:
         return None

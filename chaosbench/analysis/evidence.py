@@ -53,9 +53,12 @@ class Evidence:
     @cached_property
     def smoothed(self) -> Array:
         """Averaged over a lag where there is noise, which would flatten the fitted slopes."""
-        if self.noise > CLEAN and len(self.x) - self.lag >= SHORTEST:
-            return standardise(moving_average(self.x, self.lag))
-        return self.x
+        if self.lag == 1 or self.noise <= CLEAN or len(self.x) - self.lag < SHORTEST:
+            return self.x
+        # Coarse sampling passes for noise, but no fit predicts better than real noise allows.
+        if self.lag == 2 and largest_exponent(self.x, lag=2).error < self.noise:
+            return self.x
+        return standardise(moving_average(self.x, self.lag))
 
     @cached_property
     def local(self) -> LyapunovEstimate:

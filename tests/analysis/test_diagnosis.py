@@ -86,10 +86,11 @@ def test_several_variables_are_combined_and_constant_ones_ignored():
     assert found.lyapunov_exponent == pytest.approx(0.906, rel=0.1)
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1.8, 273.15), (1e-200, 0), (1e200, 0), (-1, 0)])
-def test_units_and_offset_change_nothing(scale, offset):
+def test_units_and_offset_change_nothing():
     x = np.round(henon(1000), 2)
-    assert diagnose(scale * x + offset, 1.0).to_dict() == diagnose(x, 1.0).to_dict()
+    expected = diagnose(x, 1.0).to_dict()
+    for scale, offset in [(1.8, 273.15), (1e-200, 0), (1e200, 0), (-1, 0)]:
+        assert diagnose(scale * x + offset, 1.0).to_dict() == expected
 
 
 def test_short_series_has_too_little_data():

@@ -1,14 +1,15 @@
-import json
-
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
-from support import cli, system
+from support import system
 
+import chaosbench
 from chaosbench.analysis.consensus import Tolerance, agreed_exponent
 from chaosbench.analysis.diagnosis import diagnose
 from chaosbench.analysis.lyapunov import LyapunovEstimate
+from chaosbench.report.analysis_summary import diagnosis
+from chaosbench.series import Series
 
 TIME = np.arange(2000)
 TURN = 2 * np.pi
@@ -95,20 +96,20 @@ def test_estimates_that_disagree_give_no_exponent():
 
     tolerance = Tolerance(agreement=2, bias=1)
     agreed = agreed_exponent([estimate(1.0), estimate(1.2)], tolerance, slope=0.9)
-    assert [agreed.value, *agreed.interval] == pytest.approx([1.1, 0.9 / 1.1, 1.3 * 1.1])
+    assert [agreed.value, *agreed.interval] == pytest.approx([1.1, 0.9 / 1.12, 1.3 * 1.12])
     assert agreed_exponent([estimate(1.0), estimate(2.1)], tolerance) is None
     assert agreed_exponent([estimate(1.0), estimate(1.2)], tolerance, slope=0.5) is None
 
 
-def test_the_command_names_what_it_mended():
+def test_what_was_mended_is_named_in_the_result_and_its_summary():
     x = lorenz() + TIME / 100
     x[700] = 1e6
-    np.savetxt("x.csv", x, header="volts", comments="")
-    result = json.loads(cli("analyze", "x.csv", "--dt", "0.05", "--json").stdout)
-    assert result["lyapunov_exponent"] == pytest.approx(0.906, rel=0.1)
-    named = {made["kind"]: made for made in result["adjustments"]}
+    series = Series(x[:, None], 0.05, ("volts",))
+    found = chaosbench.analyze(series)
+    assert found.lyapunov_exponent == pytest.approx(0.906, rel=0.1)
+    named = {made["kind"]: made for made in found.to_dict()["adjustments"]}
     assert named["outliers"]["rows"] == [700]
     assert named["drift"]["size"] == pytest.approx(20, rel=0.02)
-    shown = cli("analyze", "x.csv").stdout
+    shown = "\n".join(diagnosis(found, series))
     assert "1 outlier in volts, at sample 701" in shown
     assert "drift from volts, over which its level changes by 20" in shown
