@@ -1,4 +1,5 @@
-"""The exponent from `analyze` on 10,000 clean points, against the one from the equations."""
+"""The exponent from `analyze` against the one from the equations: on 10,000 points of one
+variable, clean and noisy, and on whole fields."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +21,16 @@ Case = tuple[Array, float, float, float | None]
 def bundled(system: str, reference: float) -> Case:
     series = chaosbench.simulate(system, steps=POINTS)
     return series.values[:, 0], series.dt, reference, None
+
+
+def noisy(system: str, reference: float, noise: float) -> Case:
+    x, dt, *_ = bundled(system, reference)
+    return x + noise * x.std() * np.random.default_rng(0).normal(size=len(x)), dt, reference, None
+
+
+def whole(system: str, reference: float) -> Case:
+    series = chaosbench.simulate(system)
+    return series.values, series.dt, reference, None
 
 
 def iterated(step: Step, start: list[float], dt: float = 1.0, every: int = 1) -> Case:
@@ -144,6 +155,15 @@ UNTUNED: dict[str, Callable[[], Case]] = {
     "Chua x, step 0.05": partial(flow, chua, [0.7, 0, 0], 0.025, 2),
     "Ueda x, step 0.1": partial(flow, ueda, [2.5, 0, 0], 0.05, 2),
 }
+NOISY: dict[str, Callable[[], Case]] = {
+    f"{name}, {noise:.0%} noise": partial(noisy, system, reference, noise)
+    for name, system, reference in [("Lorenz x", "lorenz", 0.906), ("Hénon", "henon", 0.419)]
+    for noise in (0.01, 0.05, 0.1)
+}
+FIELDS: dict[str, Callable[[], Case]] = {
+    f"`{system}`": partial(whole, system, reference)
+    for system, reference in [("ks", 0.058), ("ks_periodic", 0.075), ("lorenz96", 1.66)]
+}
 
 
 def row(name: str, series: Array, dt: float, reference: float, own: float | None) -> str:
@@ -158,7 +178,8 @@ def row(name: str, series: Array, dt: float, reference: float, own: float | None
 
 
 def main() -> None:
-    for title, cases in (("Tuned on", TUNED), ("Not tuned on", UNTUNED)):
+    tables = {"Tuned on": TUNED, "Not tuned on": UNTUNED, "Noisy": NOISY, "Fields": FIELDS}
+    for title, cases in tables.items():
         print(f"| {title} | Reference | This record | Estimate | Interval | Error | Verdict |")
         print("|---" * 7 + "|")
         for name, case in cases.items():

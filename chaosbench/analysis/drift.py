@@ -13,7 +13,7 @@ _STRETCHES, _PAIRS = 4000, 800
 _GAIN, _FURTHER_GAIN = 2.0, 1.25  # factors by which a first and a finer curve cut the mismatch
 _SLOWER = 200  # time scales of the rest that the record must span
 _PIECE = 50  # time scales in a piece of a spline, at least
-_NEGLIGIBLE = 0.05  # standard deviations of the rest
+_NEGLIGIBLE = 0.15  # standard deviations of the rest
 
 
 def drift(x: Array) -> Array | None:

@@ -1,7 +1,7 @@
 """Samples that are faults of the record, as opposed to spikes of the system."""
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from scipy.spatial import KDTree
 
 from chaosbench.analysis.reconstruction import delay_vectors, spread_indices
@@ -43,8 +43,7 @@ def without_spikes(x: Array, bridged: Flags) -> tuple[Array, Flags]:
     if not firsts.any():
         return x, singles
     paired, seconds = _despiked(paired, _LONE, lone[:0])
-    firsts &= np.roll(seconds, -1)
-    pairs = firsts | np.roll(firsts, 1)
+    pairs = seconds | (firsts & maximum_filter1d(seconds | singles, 5))
     return np.where(pairs, paired, x), singles | pairs
 
 
@@ -63,7 +62,9 @@ def _despiked(x: Array, flanks: list[int], lone: Array) -> tuple[Array, Flags]:
         if np.ptp(mended) < _NOTHING * spread:
             return x, spikes
         left = np.sort(np.abs(_surprises(mended, flanks, lone)[1]))[::-1][int(_TAIL * len(x)) :]
-        spikes[at] = unusual & (np.abs(surprises) > _APART * left.max(initial=0))
+        # Surprises are not looked for below `_SMALLEST`, so there the plain misses stand in.
+        small = min(np.quantile(np.abs(_misses(mended, flanks)[1]), 1 - _TAIL), _SMALLEST)
+        spikes[at] = unusual & (np.abs(surprises) > _APART * left.max(initial=small * spread))
     changed, x = spikes[at] | np.isin(at, lone), x.copy()
     x[at[changed]] -= size * surprises[changed]
     return x, spikes
@@ -72,9 +73,8 @@ def _despiked(x: Array, flanks: list[int], lone: Array) -> tuple[Array, Flags]:
 def _surprises(x: Array, flanks: list[int], also: Array) -> tuple[Array, Array, Array]:
     """The times that interpolation misses most, and those in `also`; by how much each sample
     exceeds those between similar flanks; and how much of that chance could explain."""
-    sixes = delay_vectors((x - x.mean()) / x.std(), 6, 1)
+    sixes, misses = _misses(x, flanks)
     library = spread_indices(len(sixes), _LIBRARY)
-    misses = sixes[:, 2] - sixes[:, flanks] @ _interpolator(sixes[library], flanks)
     suspects = np.flatnonzero(np.abs(misses) > _SMALLEST)
     # A sound sample between two spikes is missed too, but it is the median of its five.
     suspects = suspects[sixes[suspects, 2] != np.median(sixes[suspects, :5], axis=1)]
@@ -92,11 +92,13 @@ def _surprises(x: Array, flanks: list[int], also: Array) -> tuple[Array, Array, 
     return suspects + 2, x.std() * (misses[suspects] - expected), x.std() * doubts
 
 
-def _interpolator(sixes: Array, flanks: list[int]) -> Array:
-    """The weights that give the third sample from its flanks, fitted to the rows that fit."""
-    kept = sixes
+def _misses(x: Array, flanks: list[int]) -> tuple[Array, Array]:
+    """Every six successive samples, standardised, and by how much a linear interpolation from its
+    `flanks` misses the third. The interpolation is fitted to the rows that it fits best."""
+    sixes = delay_vectors((x - x.mean()) / x.std(), 6, 1)
+    kept = some = sixes[spread_indices(len(sixes), _LIBRARY)]
     for _ in range(3):
         weights = np.linalg.lstsq(kept[:, flanks], kept[:, 2], rcond=1e-4)[0]
-        misses = np.abs(sixes[:, 2] - sixes[:, flanks] @ weights)
-        kept = sixes[misses <= np.quantile(misses, 1 - 5 * _MOST_SPIKES)]
-    return weights
+        misses = np.abs(some[:, 2] - some[:, flanks] @ weights)
+        kept = some[misses <= np.quantile(misses, 1 - 5 * _MOST_SPIKES)]
+    return sixes, sixes[:, 2] - sixes[:, flanks] @ weights
