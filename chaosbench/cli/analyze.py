@@ -37,7 +37,7 @@ def analyze(
     if out:
         if out.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise ChaosbenchError(f"--out names the figure.\nEnd {out} in .png, .pdf or .svg.")
-        shared.check_output(out, force)
+        out = shared.check_output(out, force)
     elif not as_json:
         out = shared.new_output("analysis.png")
     if source.isidentifier() and not Path(source).is_file():
