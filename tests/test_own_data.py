@@ -79,7 +79,9 @@ def test_the_band_allows_for_few_independent_errors_in_a_short_slow_record():
         x = lfilter([1], [1, -0.98], np.random.default_rng(seed).normal(size=(8000, 1)), axis=0)
         job = Experiment(config("system=file", "model=ar", "evaluator.baselines=[]"), x[:500])
         job.model.fit(job.task.train)
-        widths = half_widths(forecast_starts(job.model, job.task).values, job.task)
+        widths = half_widths(
+            forecast_starts(job.model, job.task).values, job.task, job.task.guard.drift
+        )
         later = windows(x[500:], job.model.context + len(widths))[::40]
         forecasts = job.model.forecast(later[:, : job.model.context], len(widths))
         covered.append((np.abs(forecasts - later[:, job.model.context :]) <= widths).mean())

@@ -74,4 +74,7 @@ def forecast(
         print(f"Wrote {out} and {out.with_suffix('.png')}")
     else:
         print(result.to_csv(), end="")
-    print(*of_outlook(result), sep="\n", file=sys.stdout if out else sys.stderr)
+    notes, verdict = of_outlook(result), run.metrics["verdict"]
+    if verdict and verdict["outcome"] == "worse":
+        notes.append(f"On the held-out data this model was worse than model={verdict['against']}.")
+    print(*notes, sep="\n", file=sys.stdout if out else sys.stderr)

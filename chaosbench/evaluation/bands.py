@@ -8,24 +8,26 @@ from chaosbench.typedefs import Array, Flags, Indices
 
 COVERAGE = 0.9
 _FEWEST, _ENOUGH = 3, 20  # independent errors
+_CHANGED, _LEAST_RATIO = 0.25, 0.5
 _PAIRS = 500
+_WIDEST_LOG = 20
 _BLOCK = 100_000  # errors at a time
 
 
-def half_widths(forecast: Array, task: Task) -> Array:
+def half_widths(forecast: Array, task: Task, drift: Drift) -> Array:
     """The error that a share COVERAGE of new forecasts should stay within: [horizon, dim].
 
-    It is the split-conformal quantile of the held-out errors against the observed values,
-    widened where few of them are independent. Each lead is averaged with those within a tenth of
-    it, since one quantile alone is noisy. For a variable that the drift logs, it is an error of the
+    It is the split-conformal quantile of the held-out errors against the observed values, widened
+    where few of them are independent. Each lead is averaged with those within a tenth of it, since
+    one quantile alone is noisy. For a variable that the `drift` logs, it is an error of the
     logarithm, so that the band grows with the level.
     """
     leads = np.arange(task.horizon)
     blocks = np.array_split(leads, min(task.horizon, forecast.size // _BLOCK + 1))
     scored = task.scored
-    widths = np.vstack([_quantiles(forecast, task, scored, block) for block in blocks])
-    if task.guard.drift.drifts.any():
-        widths *= _wandering(task)
+    widths = np.vstack([_quantiles(forecast, task, drift, scored, block) for block in blocks])
+    if drift.drifts.any():
+        widths *= _wandering(task, drift)
     finite = np.isfinite(widths)
     sums, terms = (
         np.cumsum(np.vstack([np.zeros_like(part[:1]), part]), axis=0)
@@ -39,19 +41,21 @@ def half_widths(forecast: Array, task: Task) -> Array:
 
 def band(values: Array, widths: Array, drift: Drift) -> tuple[Array, Array]:
     """The low and the high end of the band with these `half_widths` round a forecast."""
+    # A forecast of zero, or one that errs by many powers of ten, has no proportion to keep.
+    widths = np.where(drift.logged & ((values <= 0) | (widths > _WIDEST_LOG)), np.nan, widths)
     return drift.lower(drift.lift(values) - widths), drift.lower(drift.lift(values) + widths)
 
 
-def _wandering(task: Task) -> Array:
+def _wandering(task: Task, drift: Drift) -> Array:
     """By how much a drifting variable usually strays further than it did from the starts.
 
     The held-out part of a random walk holds one or two independent errors of a long lead k, and the
     whole record five times as many. So the errors are scaled by (V(k) / v(k))^(w / 2), where V and
     v are the mean squares of x(t + k) - x(t) - k slope, over the record and over the starts. The
     weight w = 1 / (1 + (n / 20)²) fades as the number n of leads that fit among the starts grows.
+    Where v is over four times V the series has changed, and its errors stand as they are.
     """
-    drift, leads = task.guard.drift, np.arange(1, task.horizon + 1)
-    values = drift.lift(task.observed.values)
+    leads, values = np.arange(1, task.horizon + 1), drift.track(task.observed.values)
     values = values - drift.slope * np.arange(len(values))[:, None]
 
     def mean_square(lasts: Indices, lead: int) -> Array:
@@ -63,13 +67,14 @@ def _wandering(task: Task) -> Array:
         for lead in leads.tolist()
     ]
     weights = 1 / (1 + ((np.ptp(task.starts) + 1) / leads / _ENOUGH) ** 2)
-    return np.where(drift.drifts, np.clip(ratios, 1e-3, 1e3) ** (weights[:, None] / 2), 1)
+    factors = np.clip(ratios, _LEAST_RATIO, 1e3) ** (weights[:, None] / 2)
+    return np.where(drift.drifts & (np.array(ratios) > _CHANGED), factors, 1)
 
 
-def _quantiles(forecast: Array, task: Task, scored: Flags, leads: Indices) -> Array:
+def _quantiles(forecast: Array, task: Task, drift: Drift, scored: Flags, leads: Indices) -> Array:
     """At some of the `leads`: [leads, dim]."""
-    lift = task.guard.drift.lift
-    errors = lift(forecast[:, leads]) - lift(task.observed.values[task.starts[:, None] + leads])
+    truth = drift.track(task.observed.values)[task.starts[:, None] + leads]
+    errors = drift.lift(forecast[:, leads]) - truth
     independent = _independent(errors * scored[:, leads, None])
     errors = np.abs(errors)
     errors[~scored[:, leads]] = np.nan  # sorted last

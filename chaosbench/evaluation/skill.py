@@ -10,7 +10,7 @@ from chaosbench.evaluation import scores
 from chaosbench.evaluation.task import Task
 from chaosbench.models.base import Forecaster, context_of, forecast_apart
 from chaosbench.models.guard import Forecasts
-from chaosbench.typedefs import Array, Flags
+from chaosbench.typedefs import Array, Flags, Indices
 
 USEFUL_ACC = 0.6
 _LEADS = (1, 6, 12, 60)  # a month, half a year, a year and five years of a monthly record
@@ -23,10 +23,14 @@ class Skill:
     curves: dict[str, Array]
     valid_times: Array
     censored: Flags
-    diverged: Flags
+    sound: Indices  # steps before it diverged
     replaced: Flags
     squared_errors: Array  # [starts, leads], normalised; NaN where nothing was measured
     unskilled: dict[str, Flags]  # of each variable, per lead time
+
+    @property
+    def diverged(self) -> Flags:
+        return self.sound < len(self.curves["step"])
 
     def summary(self, exponent: float | None) -> dict[str, Any]:
         """The entries of metrics.json. `exponent` converts to Lyapunov times."""
@@ -101,7 +105,7 @@ def score(forecasts: Forecasts, task: Task) -> Skill:
         curves,
         steps * dt,
         censored,
-        forecasts.diverged,
+        forecasts.sound,
         forecasts.replaced,
         np.where(scored, squares, np.nan),
         dict(zip(task.clean.names, unskilled.T, strict=True)),

@@ -19,7 +19,7 @@ FEWEST_BLOCKS = 4
 
 _MOST_BLOCKS = 25
 _MARGIN = 0.02  # a smaller difference in the error is a tie, however sure it is
-_SKILL = 0.9  # of the variance, that a mean squared error must stay below
+_SKILL = 0.9  # of the training mean's squared error, that a model's must stay below
 _ROUNDING = 1e-24  # squared normalised errors below this are all the same
 
 
@@ -46,7 +46,9 @@ def judge(own: Skill, baselines: Mapping[str, Skill], task: Task, itself: str | 
     against the strongest of those that it does not beat or, if it beats all, the strongest.
     """
     curves = [_mean(skill.squared_errors) for skill in (own, *baselines.values())]
-    unskilled = np.fmin.reduce(curves) >= _SKILL * task.scored_variance @ task.weights**2
+    bias = task.clean.values[task.train_steps :].mean(axis=0) - task.climate
+    uninformed = (task.scored_variance + bias**2) @ task.weights**2
+    unskilled = np.fmin.reduce(curves) >= _SKILL * uninformed
     leads = max(1, int(unskilled.argmax())) if unskilled.any() else task.horizon
     memory = memory_of(task.guard.drift.departures(task.train.values))
     verdicts = [
@@ -55,6 +57,8 @@ def judge(own: Skill, baselines: Mapping[str, Skill], task: Task, itself: str | 
     ]
     order = ("worse", "level", "better")
     found = min(verdicts, key=lambda one: (order.index(one.outcome), -one.error_ratio))
+    if np.median(own.sound) < leads:  # most of the errors that were compared are the fallback's
+        return replace(found, outcome="worse", reason="diverged")
     if itself and found.outcome != "worse":
         return Verdict("level", itself, "is a baseline", 1.0, None, leads, found.independent_starts)
     if found.outcome == "better" and own.diverged.any():

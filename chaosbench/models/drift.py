@@ -73,6 +73,16 @@ class Drift:
             return values
         return np.where(self.logged, np.log(np.maximum(values, np.exp(-_LOG_RANGE))), values)
 
+    def track(self, values: Array) -> Array:
+        """`lift` along a series [..., time, dim], where a value that has no logarithm, such as a
+        dropout's zero, is the last one that had. With none before it, it is the first that has."""
+        if (lacking := self.logged & (values <= 0)).any():
+            times = np.arange(values.shape[-2])[:, None]
+            last = np.maximum.accumulate(np.where(lacking, -1, times), axis=-2)
+            first = lacking.argmin(axis=-2, keepdims=True)
+            values = np.take_along_axis(values, np.where(last < 0, first, last), axis=-2)
+        return self.lift(values)
+
     def lower(self, lifted: Array) -> Array:
         """The inverse of `lift`."""
         if not self.logged.any():
@@ -83,7 +93,7 @@ class Drift:
         """[..., time, dim] -> [..., time - window, dim]."""
         if not self.window:
             return values
-        lifted, length = self.lift(values), values.shape[-2] - self.window
+        lifted, length = self.track(values), values.shape[-2] - self.window
         total = sum(lifted[..., lag : lag + length, :] for lag in range(self.window))
         return lifted[..., self.window :, :] - self.drifts * total / self.window
 
@@ -92,7 +102,7 @@ class Drift:
         if not self.window:
             return departures
         window, share = self.window, self.drifts / self.window
-        path = np.concatenate([self.lift(history[:, -window:]), departures - self.chance], axis=1)
+        path = np.concatenate([self.track(history)[:, -window:], departures - self.chance], axis=1)
         for now in range(window, path.shape[1]):
             path[:, now] += share * path[:, now - window : now].sum(axis=1)
         return self.lower(path[:, window:])

@@ -11,18 +11,19 @@ from chaosbench.models.fallback import Fallback
 from chaosbench.series import Scaler, at_least, windows
 from chaosbench.typedefs import Array, Arrays, Flags, Indices
 
-_SPANS = (4, 16, 64)  # samples whose median is a level
+_SPANS = (3, 16, 64)  # samples whose median is a level
 _LEVELS_SEEN = 400  # of each span, in the training part
 _MOVED = 0.5  # of the range of those levels: how far beyond it a level has moved
 _LEAST_MOVE = 0.25  # of the variable's spread
-_TRIAL = 32  # steps at the end of a history, on which a model is tried against the fallback
+_ROUNDING = 1e-9  # of a value
+_SLOPE_LAG = 8  # samples
 
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
     """`values` is [starts, steps, dim]. From the step `sound` [starts] on, counted from 0, they are
     the fallback's, because the model's diverged. So are all those of a start that was `replaced`,
-    because its history lay at a level where the model fails."""
+    because its history has moved to where the model fails."""
 
     values: Array
     sound: Indices
@@ -61,7 +62,7 @@ class Guard:
 
     def context(self, model: Forecaster) -> int:
         """How many past samples `forecast` can use. The model's own context is enough."""
-        return _TRIAL + max(model.context, _SPANS[-1] + self.drift.window)
+        return _SPANS[-1] // 2 + max(model.context, _SPANS[-1] + self.drift.window)
 
     def forecast(self, model: Forecaster, history: Array, steps: int) -> Forecasts:
         """The model's forecasts from `history` [starts, time, dim], mended where they need it."""
@@ -72,15 +73,17 @@ class Guard:
         """A forecast that diverges is the fallback's from where it last left the range of the data.
         None is negative for a variable that never was."""
         steps = values.shape[1]
-        moved, level = self.moved(history)
-        replaced = np.asarray(moved.any(axis=1)) & model.yields_to_fallback
-        if replaced.any():
-            replaced[replaced] = self._fails(model, history[replaced], level[replaced])
+        spans = self.moved(history)[0]
+        replaced = np.zeros(len(history), bool)
+        for span in np.unique(spans[spans > 0]).tolist() if model.yields_to_fallback else ():
+            if (own := spans.max(axis=1) == span).any():
+                replaced[own] = self._fails(model, history[own], span // 2)
+        replaced |= self._ended(history).any(axis=1) & model.yields_to_fallback
         sound = np.where(replaced, steps, self.sound_steps(values, history))
         low, high = self.limits(history)
         if (mended := replaced | (sound < steps)).any():
             kept = np.arange(steps)[:, None] < (sound * ~replaced)[mended, None, None]
-            other = self._fall_back(history[mended], steps, level[mended])
+            other = self._fall_back(history[mended], steps)
             other = np.clip(other, *self._bounds(history[mended], steps, margin=1.0))
             values = np.array(values)
             values[mended] = np.where(kept, values[mended], other)
@@ -113,21 +116,23 @@ class Guard:
                 sound[start] = within[-1] + 1 if len(within) else 0
         return sound
 
-    def moved(self, history: Array) -> tuple[Flags, Array]:
-        """Which variables of each history lie at a level that the training part never had, and the
-        level of each one's departures: both [starts, dim]."""
+    def moved(self, history: Array) -> tuple[Indices, Array]:
+        """For each history and variable, the longest span whose median departure lies beyond those
+        of the training part, or 0; and the level of its departures: both [starts, dim].
+
+        A span does not count if the latest samples have left its median, as after a shift in it.
+        """
         level = np.tile(self.fallback.mean, (len(history), 1))
-        furthest = np.ones_like(level)
+        spans = np.zeros(level.shape, np.int64)
         departures = self.drift.departures(at_least(history, self.drift.window + 1))
+        latest = np.median(departures[:, -_SPANS[0] :], axis=1)
         for span, (low, high) in zip(_SPANS, self.levels, strict=False):
             if span <= departures.shape[1]:
                 median = np.median(departures[:, -span:], axis=1)
-                distance = np.abs(2 * median - low - high) / np.where(
-                    high > low, high - low, np.inf
-                )
-                level = np.where(distance > furthest, median, level)
-                furthest = np.maximum(distance, furthest)
-        return furthest > 1, level
+                beyond = ((median < low) | (median > high)) & (self.extent[1] > self.extent[0])
+                beyond &= 2 * np.abs(median - latest) <= np.ptp(self.levels[0], axis=0)
+                level[beyond], spans[beyond] = median[beyond], span
+        return spans, level
 
     def state(self) -> Arrays:
         parts = {"drift.": self.drift, "fallback.": self.fallback}
@@ -152,25 +157,40 @@ class Guard:
         room = margin * np.where(room > 0, room, room.max(axis=2, keepdims=True))
         if not self.drift.slope.any():
             return low - room, high + room
-        last, leads = history[:, -1:], np.arange(1, steps + 1)[:, None]
-        trend = self.drift.lower(self.drift.lift(last) + 2 * self.drift.slope * leads) - last
+        last, leads = self.drift.track(history)[:, -1:], np.arange(1, steps + 1)[:, None]
+        trend = self.drift.lower(last + 2 * self.drift.slope * leads) - self.drift.lower(last)
         return low - room + np.minimum(trend, 0), high + room + np.maximum(trend, 0)
 
-    def _fall_back(self, history: Array, steps: int, level: Array) -> Array:
-        history = at_least(history, len(self.fallback.weights) + self.drift.window)
-        departures = self.fallback.forecast(self.drift.departures(history), steps, level)
-        # A jump in a drifting variable is a new level, and not a new trend.
-        if self.drift.window:
-            departures = departures - self.drift.drifts * (level - self.fallback.mean)[:, None]
-        return self.drift.levels(history, departures)
+    def _ended(self, history: Array) -> Flags:
+        """Which logged variables have stopped being positive: [starts, dim]."""
+        return self.drift.logged & (history[:, -_SPANS[0] :] <= 0).all(axis=1)
 
-    def _fails(self, model: Forecaster, history: Array, level: Array) -> Flags:
-        """Whether the fallback forecasts the end of each history better than the model does."""
-        steps = min(_TRIAL, history.shape[1] - model.context)
-        if steps < 1:
+    def _fall_back(self, history: Array, steps: int, known: Array | None = None) -> Array:
+        """The fallback's forecast, at the level of the `known` history if that is a longer one."""
+        drift, known = self.drift, history if known is None else known
+        spans, level = self.moved(known)
+        history = at_least(history, max(len(self.fallback.weights) + drift.window, _SPANS[-1]))
+        values = drift.levels(
+            history, self.fallback.forecast(drift.departures(history), steps, level)
+        )
+        if not drift.window:
+            return values
+        # A variable that drifts has jumped or bent. It goes on from where it is, at its slope of
+        # late, on which one jump has no bearing.
+        recent = drift.track(history)[:, -_SPANS[-1] :]
+        slopes = np.median(recent[:, _SLOPE_LAG:] - recent[:, :-_SLOPE_LAG], axis=1) / _SLOPE_LAG
+        leads = np.arange(2, steps + 2)[:, None]  # from the middle of the last three samples
+        line = np.median(recent[:, -3:], axis=1, keepdims=True) + slopes[:, None] * leads
+        values = np.where((drift.drifts & (spans > 0))[:, None], drift.lower(line), values)
+        return np.where(self._ended(history)[:, None], history[:, -1:], values)
+
+    def _fails(self, model: Forecaster, history: Array, steps: int) -> Flags:
+        """Whether the model forecasts the last `steps` of each history no better by half than the
+        fallback does."""
+        if (steps := min(steps, history.shape[1] - model.context)) < 1:
             return np.ones(len(history), bool)
         past, truth = history[:, :-steps], history[:, -steps:]
-        rivals = forecast_apart(model, past, steps), self._fall_back(past, steps, level)
+        rivals = forecast_apart(model, past, steps), self._fall_back(past, steps, history)
         room = np.ptp(self.extent, axis=0)
         with np.errstate(all="ignore"):
             own, other = (np.square((rival - truth) / room)[..., room > 0] for rival in rivals)
@@ -180,7 +200,8 @@ class Guard:
 def _usual_levels(values: Array) -> Array:
     """[spans, 2, dim]. The last samples are left out, in case the level has only just moved."""
     values, rng, found = values[: len(values) - len(values) // 16], np.random.default_rng(0), []
-    least = _LEAST_MOVE * Scaler.fit(values).spread
+    scaler = Scaler.fit(values)
+    least = np.maximum(_LEAST_MOVE * scaler.spread, _ROUNDING * np.abs(scaler.mean))
     for span in (span for span in _SPANS if 10 * span <= len(values)):
         stretches = windows(values, span)
         medians = np.median(stretches[rng.integers(len(stretches), size=_LEVELS_SEEN)], axis=1)

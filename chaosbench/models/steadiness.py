@@ -16,6 +16,7 @@ _HOPELESS = 0.1  # of the short runs. If more diverge, all the long ones are tak
 _ROUNDING, _LARGEST_NUDGE = 1e-3, 0.3  # of the spread
 _MAGNIFIED = 100  # times the nudge, in one step
 _STRAY = 0.15  # of the range
+_SWELLING = 1.1  # the growth of the range from each quarter of a record to the next
 _TOLERATED = 0.05  # of the runs, that may stray or hang on digits
 
 
@@ -46,8 +47,8 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     half by the model's own error in one step, as a fresh noisy record does; but by no more than
     moves the first step twice that far. A run is fragile if its first step magnifies the rounding a
     hundredfold. It strays if it goes 15% of the range beyond the range, and diverges at 100%. A
-    record whose halves differ in range allows that much more, and a variable that wanders has no
-    range to keep.
+    record whose halves differ in range allows that much more, and a variable that wanders or swells
+    has no range to keep.
     """
     share = effort / np.sqrt(values.shape[1])
     tests = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k) for n, k in _RUNS)
@@ -85,7 +86,9 @@ def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
         fragile = ~(size(moved) <= _MAGNIFIED * _ROUNDING)
         beyond = np.maximum(runs.max(axis=1) - high, low - runs.min(axis=1)) / (high - low)
         halves = [np.ptp(half, axis=0) for half in np.array_split(values, 2)]
-        leeway = np.where(wanders(values), np.inf, (high - low) / np.minimum(*halves) - 1)
+        quarters = np.array([np.ptp(quarter, axis=0) for quarter in np.array_split(values, 4)])
+        unbounded = wanders(values) | (quarters[1:] > _SWELLING * quarters[:-1]).all(axis=0)
+        leeway = np.where(unbounded, np.inf, (high - low) / np.minimum(*halves) - 1)
     diverge = ~(beyond < np.maximum(1, leeway))[:, varies].all(axis=1)
     stray = ~(beyond < _STRAY + leeway)[:, varies]
     return Faults(float(diverge.mean()), float(stray.mean()), float(fragile.mean()), past[diverge])

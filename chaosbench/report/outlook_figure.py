@@ -23,7 +23,9 @@ def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
     if history.dim > _MOST_PANELS:
         shown = np.linspace(0, history.dim, 2 * _MOST_PANELS + 1).astype(int)[1::2]
     part = f": {len(shown)} of the {history.dim} variables" * (len(shown) < history.dim)
-    title = "\n".join([f"Forecast by {model}{part}", *(fill(doubt, 130) for doubt in outlook.doubts)])
+    title = "\n".join(
+        [f"Forecast by {model}{part}", *(fill(doubt, 130) for doubt in outlook.doubts)]
+    )
     height = 1.6 + 0.2 * len(title.splitlines()) + 1.6 * len(shown)
     with style.figure(path, 10, height, title) as canvas:
         panels = canvas.subplots(len(shown), sharex=True, squeeze=False)[:, 0]

@@ -84,7 +84,7 @@ def findings(run: Run) -> list[str]:
     if not facts.get("steady", True):
         lines.append("The model is not steady in free runs, and nothing that was tried made it so.")
     elif cure := facts.get("steadied_by"):
-        lines.append(f"The model was not steady in free runs until it was given {cure}.")
+        lines.append(f"The first fit was not steady in free runs, and was steadied by {cure}.")
     if embedding and (proposed := facts.get("proposed")):
         delay = f"delay {proposed['delay']}" if proposed["delay"] else "no minimum in range"
         plateau = proposed["dimension"]

@@ -28,8 +28,8 @@ def of_run(run: Run) -> list[str]:
         lines.append(f"{metrics['diverged']} of {starts} forecasts diverged, and count as lost.")
     if metrics["replaced"]:
         lines.append(
-            f"{metrics['replaced']} of {starts} starts lay at a level that the training part never "
-            "had, where the model fails. A simple autoregression forecast them in its place."
+            f"{metrics['replaced']} of {starts} starts had a level or a slope that the training "
+            "part never had, where the model fails. A simple forecast took its place."
         )
     if metrics["climate"]:
         lines.append(_free_runs(metrics))
@@ -57,9 +57,10 @@ def of_outlook(outlook: Outlook) -> list[str]:
             lines.append(f"For {name}, skill {lasting(*end)}.")
     elif ends[0][0] or not lines:
         lines.append(f"Skill {lasting(*ends[0])}.")
-    if np.isnan(outlook.low[-1]).any() and not outlook.doubts:
+    if (lacking := np.isnan(outlook.low[-1])).any() and not outlook.doubts:
+        some = "" if lacking.all() else f" for {listed(np.array(history.names)[lacking].tolist())}"
         lines.append(
-            "Later steps have no band. For one, run again with a longer evaluator.horizon."
+            f"Later steps have no band{some}. For one, run again with a longer evaluator.horizon."
         )
     return lines
 
@@ -72,6 +73,8 @@ def _verdict(found: Config) -> str:
         f"Its error is {number(found['error_ratio'])} times that of {name} up to step "
         f"{found['leads']}"
     )
+    if found["outcome"] == "worse" and found["reason"] == "diverged":
+        return f"Verdict: worse than the baseline {name}, because most of its forecasts diverge."
     if p is None:
         return (
             f"Verdict: level with {name}, on too little evidence. {evidence}, but the starts "

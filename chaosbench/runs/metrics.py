@@ -140,8 +140,8 @@ def _schema() -> type[BaseModel]:
 
     class Fit(Part):
         winner: Annotated[str, Field(pattern=r"\S")] | None = None
-        ranking: list[Candidate] = []
-        chosen: dict[str, Any] = {}
+        ranking: list[Candidate] = Field(default_factory=list)
+        chosen: dict[str, Any] = Field(default_factory=dict)
         proposed: Delays | None = None
         embedding: Embedding | None = None
         detrended: Detrended | None = None

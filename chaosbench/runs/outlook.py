@@ -3,20 +3,20 @@
 import csv
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from chaosbench.components import checked
 from chaosbench.evaluation.bands import band
+from chaosbench.runs import familiarity
 from chaosbench.runs.files import spreadsheet_text
 from chaosbench.runs.run import Run
 from chaosbench.series import Series
-from chaosbench.typedefs import Array, Flags, Indices
+from chaosbench.typedefs import Array, Count, Flags, Indices
 
-_RECENT = 4  # samples that say where a series is, at the least
-_FAR = 0.25  # of the training range: how far beyond it a history claims no skill
-_ROUNDING = 1e-12  # of a value
-_TRIALS = 16  # forecasts of one step, at the end of a history
-_ROUGHER = 2.0  # times the band's first half-width, which their median error may reach
+_LARGEST = 1e290
+_MISFIT = "The model forecasts the end of this history worse"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,97 +56,67 @@ class Outlook:
 
 def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
     """Continue `history`, which has been `matched`, or else the series that the run was made on."""
-    metrics, first, own = run.metrics, 0, history is None
+    metrics, first, drift = run.metrics, 0, run.guard.drift
     if history is None:
         history, first = run.tail, metrics["data"]["rows"] - len(run.tail)
-    past, horizon = history.values[None], metrics["protocol"]["horizon"]
-    forecasts, doubts = run.guarded_forecasts(past, steps), []
+    horizon, doubts = metrics["protocol"]["horizon"], []
     ends = [metrics["skill_times"][name] for name in history.names]
     outlasts = np.array([end["censored"] for end in ends])
     skilful = np.array([round(end["time"] / metrics["protocol"]["dt"]) for end in ends]) - ~outlasts
+    # As far as skill may last, so that what is claimed does not depend on the steps asked for.
+    length = max(checked("steps", steps, Count), int(skilful.max()))
+    forecasts = run.guarded_forecasts(history.values[None], length)
+    values, replaced = forecasts.values[0], bool(forecasts.replaced[0])
+    # The step from which each variable has no band. Errors may still grow where the test stopped.
+    unknown = np.where(outlasts | drift.drifts, horizon, np.inf)
 
-    strange, untested = _unfamiliar(run, past)
-    replaced = bool(forecasts.replaced[0])
-    lost = 0 if own or replaced or untested else _head_start(run, past)
-    leads, kind = np.arange(steps) + lost, "fallback_half_widths" if replaced else "half_widths"
-    widths = run.samples.get(kind, run.samples["half_widths"])[np.minimum(leads, horizon - 1)]
-    # Errors were still growing where the test stopped.
-    widths[(leads >= horizon)[:, None] & (outlasts | run.guard.drift.drifts)] = np.nan
-    if lost:
-        skilful = np.maximum(skilful - lost, 0)
-        doubts.append(
-            "The model fits this history less well than the data that it was scored on: one step "
-            f"errs as much as {lost + 1} did there. The band and the skill allow for that."
-        )
+    def end_claims(step: Any, reason: str, band_too: bool = True) -> None:
+        outlasts[step <= skilful] = False
+        skilful[:] = np.minimum(skilful, step)
+        unknown[:] = np.minimum(unknown, step if band_too else np.inf)
+        doubts.append(reason)
+
+    strange, untested = familiarity.unfamiliar(run, history.values)
+    lost = 0 if replaced or untested.all() else familiarity.head_start(run, history.values)
     if strange.any():
-        skilful[:], outlasts[:] = 0, False
-        doubts.append(_where(run, history, strange))
+        reason = familiarity.described(run, history, strange)
+        # A variable that never varied has no part in the forecast of the others.
+        strange |= (strange & (np.ptp(run.guard.extent, axis=0) > 0)).any()
+        end_claims(np.where(strange, 0, np.inf), reason, band_too=False)
     if replaced:
-        doubts.append("The model fails there, so a simple autoregression forecasts in its place.")
-    if untested or lost >= horizon or kind not in run.samples:
-        widths[:] = np.nan
-        doubts.append("There is no band, since no held-out forecast was like this one.")
-    if (sound := int(forecasts.sound[0])) < steps:
-        outlasts &= False
-        skilful, widths[sound:] = np.minimum(skilful, sound), np.nan
-        doubts.append(
-            f"The model diverged at step {sound + 1}. From there a simple autoregression forecasts "
-            "in its place, with no band."
+        doubts.append("The model fails there, so a simple forecast takes its place.")
+    kind = "fallback_half_widths" if replaced else "half_widths"
+    if (untested := untested | (kind not in run.samples)).any():
+        reason = "There is no band, since no held-out forecast was like this one."
+        end_claims(np.where(untested, 0, np.inf), reason)
+    if lost >= horizon:
+        end_claims(0, f"{_MISFIT} than it ever did in its test, so there is no band and no skill.")
+    elif lost:
+        skilful, unknown = np.maximum(skilful - lost, 0), unknown - lost
+        doubts.append(f"{_MISFIT} than in its test. The band and the skill begin {lost} steps on.")
+    if (sound := int(forecasts.sound[0])) < length:
+        end_claims(
+            sound,
+            f"The model diverges at step {sound + 1}. From there a simple forecast takes its "
+            "place, with no band.",
         )
-    values = forecasts.values[0]
-    low, high = band(values, widths, run.guard.drift)
     never_negative = np.minimum(run.samples["extent"][0], history.values.min(axis=0)) >= 0
+    for held, reason in (
+        (
+            never_negative & (drift.slope < 0) & (values == 0),
+            "was never negative, and is held at 0",
+        ),
+        (values > _LARGEST, "has outgrown what a number can hold, and is cut off"),
+    ):
+        if held.any():
+            step, at = np.argwhere(held)[0]
+            limits = np.where(held.any(axis=0), held.argmax(axis=0), np.inf)
+            end_claims(limits, f"{history.names[at]} {reason} from step {step + 1}, with no band.")
+
+    values, leads = values[:steps], np.minimum(np.arange(steps) + lost, horizon - 1)
+    low, high = band(values, run.samples.get(kind, run.samples["half_widths"])[leads], drift)
+    if (plain := run.samples.get("plain_half_widths")) is not None:
+        low, high = np.fmin(low, values - plain[leads]), np.fmax(high, values + plain[leads])
     low = np.where(never_negative, np.maximum(low, 0), low)
+    low, high = np.where(np.arange(steps)[:, None] < unknown, [low, high], np.nan)
     return Outlook(history, first, values, low, high, skilful, outlasts, doubts)
-
-
-def _unfamiliar(run: Run, past: Array) -> tuple[Flags, bool]:
-    """Which variables of a history [1, time, dim] are unlike the training part, and whether any is
-    unlike the held-out part too.
-
-    A variable that drifts is expected to leave its range, though not by more than that range.
-    """
-    guard, recent = run.guard, past[0, -max(_RECENT, min(run.model.context, 4 * _RECENT)) :]
-    drifts, seen = guard.drift.drifts, run.samples["extent"]
-
-    def outside(extent: Array, margin: float) -> Flags:
-        (low, high), values = guard.drift.lift(extent), guard.drift.lift(recent)
-        room = margin * (high - low) + _ROUNDING * np.maximum(-low, high)
-        return np.asarray(((values < low - room) | (values > high + room)).any(axis=0))
-
-    far = np.where(drifts, outside(seen, 1.0), outside(guard.extent, _FAR))
-    return far | guard.moved(past)[0][0], bool((outside(seen, _FAR) & ~drifts).any())
-
-
-def _head_start(run: Run, past: Array) -> int:
-    """By how many steps a forecast from this history starts out behind the held-out ones, because
-    the history is noisier or rounder than they were, or follows another law.
-
-    The model forecasts each of its last samples. If their median error is well over the band's
-    first half-width, it is looked up among the later ones.
-    """
-    context, widths = run.model.context, run.samples["half_widths"]
-    ends = range(max(context, past.shape[1] - _TRIALS), past.shape[1])
-    if not ends:
-        return 0
-    trials = run.guarded_forecasts(np.vstack([past[:, end - context : end] for end in ends]), 1)
-    lift = run.guard.drift.lift
-    errors = np.abs(lift(trials.values[:, 0]) - lift(past[0, ends.start :]))
-    rougher = (
-        np.median(errors, axis=0) > _ROUGHER * widths[0] + _ROUNDING * np.abs(past).max(axis=1)[0]
-    )
-    if not rougher.any():
-        return 0
-    covered = (widths >= errors.max(axis=0))[:, rougher].all(axis=1)
-    return int(covered.argmax()) if covered.any() else len(widths)
-
-
-def _where(run: Run, history: Series, strange: Flags) -> str:
-    at, others = int(strange.argmax()), int(strange.sum()) - 1
-    (low, high), recent = run.guard.extent[:, at], history.values[-4 * _RECENT :, at]
-    more = f", and so it is for {others} more" * (others > 0)
-    return (
-        f"No skill is claimed, since the history is outside what the model was trained on: "
-        f"{history.names[at]} lies from {recent.min():.4g} to {recent.max():.4g}, where the "
-        f"training range was {low:.4g} to {high:.4g}{more}."
-    )

@@ -9,10 +9,11 @@ from chaosbench.evaluation.bands import half_widths
 from chaosbench.evaluation.skill import Skill
 from chaosbench.evaluation.task import Task
 from chaosbench.models.base import FitRecord, Forecaster
+from chaosbench.models.drift import Detrended, Drift
 from chaosbench.models.guard import Forecasts
 from chaosbench.models.learner import prefixed
 from chaosbench.runs import files
-from chaosbench.typedefs import Arrays
+from chaosbench.typedefs import Array, Arrays, Flags
 
 GUARD = "guard."
 
@@ -57,22 +58,30 @@ def forecast_samples(forecasts: Forecasts, skill: Skill, task: Task, model: Fore
         "typical.truth": truth,
         "typical.forecast": predicted.copy(),
         "typical.error": np.sqrt(skill.squared_errors[index, :steps]),
-        **_bands(forecasts, task),
+        **_bands(forecasts, task, model),
         "history": observed[-max(length, _SHOWN_HISTORY) :],
         "extent": np.array([observed.min(axis=0), observed.max(axis=0)]),
     } | prefixed(GUARD, task.guard.state())
 
 
-def _bands(forecasts: Forecasts, task: Task) -> Arrays:
-    """The model's and, where it often took the model's place, the fallback's."""
-    groups = {"half_widths": ~forecasts.replaced, "fallback_half_widths": forecasts.replaced}
+def _bands(forecasts: Forecasts, task: Task, model: Forecaster) -> Arrays:
+    """The model's half-widths and its worst first step; the fallback's, if it often took the
+    model's place; and for a model that does not work in logarithms, its plain ones as well."""
+    drift, values, replaced = task.guard.drift, forecasts.values, forecasts.replaced
+
+    def widths(own: Flags) -> Array:
+        return half_widths(values[own], replace(task, starts=task.starts[own]), drift)
+
+    apart = replaced.any() and (~replaced).sum() >= _FEWEST_STARTS
+    first = drift.lift(values[:, 0]) - drift.track(task.observed.values)[task.starts]
     bands = {
-        key: half_widths(forecasts.values[own], replace(task, starts=task.starts[own]))
-        for key, own in groups.items()
-        if own.sum() >= _FEWEST_STARTS and forecasts.replaced.any()
+        "half_widths": widths(~replaced) if apart else half_widths(values, task, drift),
+        "worst_step": np.abs(first).max(axis=0),
     }
-    if "half_widths" not in bands:
-        bands["half_widths"] = half_widths(forecasts.values, task)
+    if replaced.sum() >= _FEWEST_STARTS:
+        bands["fallback_half_widths"] = widths(replaced)
+    if drift.logged.any() and not isinstance(model, Detrended):
+        bands["plain_half_widths"] = half_widths(values, task, Drift.none(task.clean.dim))
     return bands
 
 

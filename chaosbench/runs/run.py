@@ -89,7 +89,7 @@ class Run:
             )
             guard = Guard.of_range(seen)
             samples |= prefixed(GUARD, guard.state())
-            samples |= {"extent": guard.extent}
+            samples |= {"extent": guard.extent, "worst_step": 5 * samples["half_widths"][0]}
         return samples
 
     @cached_property

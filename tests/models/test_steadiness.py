@@ -71,3 +71,11 @@ def test_ar_forecasts_from_a_rounded_history(dt):
     forecasts = run.guarded_forecasts(histories[:, :97].round(2), 3)
     assert not forecasts.diverged.any()
     assert np.abs(forecasts.values - histories[:, 97:])[:, 0].mean() < 0.5
+
+
+def test_an_oscillation_that_swells_is_left_to():
+    x = np.sin(0.3 * np.arange(650)) * np.exp(np.arange(650) / 200)
+    run = chaosbench.run(
+        "model=ar", *QUICK, data=x[:600] + np.random.default_rng(0).normal(size=600) / 50
+    )
+    assert run.forecast(x[:600], 50).ravel() == pytest.approx(x[600:], abs=0.1)

@@ -102,3 +102,53 @@ def test_a_line_that_leaves_a_figure_is_marked():
     limit_values(axes, 0, 1)
     assert axes.get_lines()[1].get_xydata().tolist() == [[1, 1]]
     assert "off the scale" in axes.get_title("right")
+
+
+TIME = np.arange(650)
+GROWTH = 100 * np.exp(0.005 * TIME) * (1 + 0.02 * white(0, 650))
+
+
+@pytest.mark.parametrize("at", [500, 590, 599])
+def test_one_dropout_does_not_move_a_growing_series(at):
+    result = outlook(chaosbench.run(*AR, data=np.where(at == TIME, 0, GROWTH)[:600]), 10)
+    assert result.values.ravel() == pytest.approx(GROWTH[600:610], rel=0.08)
+    assert (result.high < 1.2 * result.low).all()
+
+
+def test_a_growing_series_that_has_ended_stays_ended():
+    result = continuing(chaosbench.run(*AR, data=GROWTH), np.append(GROWTH, [0] * 5), 3)
+    assert (result.values.max(), result.skilful_steps[0]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "clean",
+    [
+        np.minimum(TIME, 1000 - TIME),
+        np.minimum(TIME, 520),
+        20 + 30 * (TIME >= 592),
+        20 + 30 * (TIME >= 598),
+        0.1 * TIME + 30 * (TIME >= 597),
+    ],
+    ids=["turns", "stops", "shifts", "just shifted", "jumps"],
+)
+def test_after_a_late_change_the_forecast_goes_on_from_there_and_no_band_misses(clean):
+    x = clean + white(0, 650)
+    result = outlook(chaosbench.run(*AR, data=x[:600]), 20)
+    assert result.values.ravel() == pytest.approx(clean[600:620], abs=4)
+    assert ((x[600:620, None] < result.low) | (x[600:620, None] > result.high)).mean() < 0.3
+    assert result.skilful_steps[0] == 0
+
+
+def test_an_outlier_in_the_last_sample_widens_the_band():
+    run = chaosbench.run(*AR, data=np.sin(np.arange(600) / 3) + white(0, 600) / 1e4)
+    x = np.sin(np.arange(201) / 3)
+    result = continuing(run, x[:200] + 0.3 * (np.arange(200) == 199), 1)
+    assert not (x[200] < result.low[0, 0] or x[200] > result.high[0, 0])
+    assert "worse" in result.doubts[0]
+
+
+def test_a_fall_that_is_held_at_zero_says_so():
+    result = outlook(chaosbench.run(*AR, data=(610 - TIME + white(0, 650))[:600]), 30)
+    assert result.skilful_steps[0] == pytest.approx(10, abs=2)
+    assert np.isnan(result.high[13:]).all()
+    assert "held at 0" in result.doubts[0]
