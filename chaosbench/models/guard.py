@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from chaosbench.models.base import Forecaster, forecast_apart
-from chaosbench.models.drift import Drift
+from chaosbench.models.drift import Drift, wanders
 from chaosbench.models.fallback import Fallback
 from chaosbench.series import Scaler, at_least, windows
 from chaosbench.typedefs import Array, Arrays, Flags, Indices
@@ -16,6 +16,7 @@ _LEVELS_SEEN = 400  # of each span, in the training part
 _MOVED = 0.5  # of the range of those levels: how far beyond it a level has moved
 _LEAST_MOVE = 0.25  # of the variable's spread
 _ROUNDING = 1e-9  # of a value
+_VAST = 1e100
 _SLOPE_LAG = 8  # samples
 
 
@@ -56,8 +57,10 @@ class Guard:
 
     @classmethod
     def of_range(cls, values: Array) -> Self:
-        """From too few of the `values` to know their levels or their drift."""
+        """From too few of the `values` to know their levels or their drift. A variable that
+        wanders then has no range to keep."""
         extent, dim = np.array([values.min(axis=0), values.max(axis=0)]), values.shape[1]
+        extent = np.where(wanders(values), [-_VAST * (extent[0] < 0), [_VAST] * dim], extent)
         return cls(extent, np.zeros((0, 2, dim)), Drift.none(dim), Fallback.fit(values))
 
     def context(self, model: Forecaster) -> int:
@@ -96,18 +99,18 @@ class Guard:
         low, high = history.min(axis=1, keepdims=True), history.max(axis=1, keepdims=True)
         return np.minimum(low, self.extent[0]), np.maximum(high, self.extent[1])
 
-    def sound_steps(self, values: Array, history: Array, margin: float = 1.0) -> Indices:
+    def sound_steps(self, values: Array, history: Array) -> Indices:
         """How many steps of each forecast come before it diverges: [starts].
 
-        It diverges if it leaves the `limits`, widened on each side by `margin` times their range,
-        and by twice the trend. It did so from the last step at which it was within them.
+        It diverges if it leaves the `limits`, widened on each side by their range and by twice the
+        trend. It did so from the last step at which it was within them.
         """
         steps = values.shape[1]
-        low, high = self._bounds(history, 1, margin)
+        low, high = self._bounds(history, 1, margin=1.0)
         calm = (values.min(axis=1) >= low[:, 0]) & (values.max(axis=1) <= high[:, 0])
         sound = np.full(len(values), steps)
         for start in np.flatnonzero(~calm.all(axis=1)):
-            wide, narrow = (self._bounds(history[start, None], steps, m) for m in (margin, 0.0))
+            wide, narrow = (self._bounds(history[start, None], steps, m) for m in (1.0, 0.0))
             left = ~((values[start] >= wide[0][0]) & (values[start] <= wide[1][0]))
             if left.any():
                 end = left.any(axis=1).argmax()

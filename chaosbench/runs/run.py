@@ -19,7 +19,7 @@ from chaosbench.errors import ChaosbenchError, require_memory
 from chaosbench.models.base import Forecaster
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.models.learner import part, prefixed
-from chaosbench.physics import Physics, physics_probe
+from chaosbench.physics import check_same_physics
 from chaosbench.runs import files
 from chaosbench.runs.history import matched
 from chaosbench.runs.metrics import read_metrics
@@ -29,8 +29,6 @@ from chaosbench.typedefs import Array, Arrays, Config, Count
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_OTHER_PHYSICS = 1e-9  # of the largest value: rounding on another machine stays far below it
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,23 +125,10 @@ class Run:
                 system = build_system(config) if from_system else None
                 sample, dt = self.samples["physics_sample"], self.metrics["protocol"]["dt"]
                 physics = build_physics(config, system, sample, dt, self.physics)
-                self._check_physics(physics)
+                check_same_physics(physics, self.samples)
             model = build_model(config, physics, 1, self.guard.drift)
         self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
         return model
-
-    def _check_physics(self, physics: Physics | None) -> None:
-        if (saved := self.samples.get("physics_steps")) is None:
-            return
-        steps = physics_probe(physics, self.samples["physics_sample"]).get(
-            "physics_steps", saved[:0]
-        )
-        close = _OTHER_PHYSICS * np.nan_to_num(np.abs(saved), posinf=0).max()
-        if steps.shape != saved.shape or not np.allclose(steps, saved, 0, close, equal_nan=True):
-            raise ChaosbenchError(
-                "these are not the equations that the run was fitted with, and its model corrects "
-                "only those.\nGive the same ones, with the same parameters, or run it again."
-            )
 
     def verify(self, names: Iterable[str] | None = None) -> None:
         """Raise ChaosbenchError if a file, or one of these, is missing or has changed."""
