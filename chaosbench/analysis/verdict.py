@@ -99,18 +99,8 @@ def _regular(found: Evidence) -> Finding | None:
         reason = "Similar states stay similar, as they do in cycles or along a trend."
     else:
         return None
-    # Slopes can be believed only where a fit misses by no more than the noise.
-    if (
-        found.lag > 1
-        and CLEAN < found.local.error < found.noise
-        and found.cycles.deterministic
-        and min(estimate.interval[0] for estimate in found.estimates) > 0
-    ):
-        return Finding(
-            TOO_LITTLE,
-            "The series nearly repeats itself, but fits to it stretch small differences. Weak "
-            "chaos cannot be told from regular motion without less noise or a longer record.",
-        )
+    if weak := _weak_chaos(found):
+        return weak
     if not curve.bounded:
         return Finding(REGULAR, reason)
     # Off a closed orbit there are no data, so Jacobians there describe only the noise. The
@@ -120,6 +110,24 @@ def _regular(found: Evidence) -> Finding | None:
     margin = 2 * curve.slope_error + float(ripple)
     interval = curve.slope - margin, curve.slope + margin
     return Finding(REGULAR, reason, Exponent(curve.slope, interval))
+
+
+def _weak_chaos(found: Evidence) -> Finding | None:
+    """Chaos in thin bands round a cycle, which neighbours cannot leave. It rests on the slopes of
+    the fits, and those can be believed only where a fit misses by no more than the noise."""
+    if not (
+        found.lag > 1
+        and CLEAN < found.local.error < found.noise
+        and found.cycles.deterministic
+        and min(estimate.interval[0] for estimate in found.estimates) > 0
+    ):
+        return None
+    return Finding(
+        CHAOTIC,
+        "The series nearly repeats itself, but one cycle predicts how the next departs, and fits "
+        "that are exact to within its noise stretch small differences. No exponent is given: "
+        "similar states part too little to confirm one.",
+    )
 
 
 def beats_surrogates(found: Evidence) -> bool:
@@ -184,6 +192,8 @@ def _no_divergence(found: Evidence) -> Finding | None:
     if found.estimates[0].interval[0] <= 0:
         cause = "its exponent cannot be told from zero"
     elif curve.rise < math.log(2):
+        if weak := _weak_chaos(found):
+            return weak
         cause = "the most similar states in it do not even double their distance"
     elif not min(rates) / _MATCH < curve.slope < _MATCH * max(rates):
         cause = "similar states do not move apart at the rate that fits to it give"

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.integrate import odeint
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 from support import system
@@ -113,3 +114,22 @@ def test_what_was_mended_is_named_in_the_result_and_its_summary():
     shown = "\n".join(diagnosis(found, series))
     assert "1 outlier in volts, at sample 701" in shown
     assert "drift from volts, over which its level changes by 20" in shown
+
+
+def sprott_i(x, y, z):
+    """Its exponent is 0.012 (Sprott 1994)."""
+    return [-0.2 * y, x + z, x + y * y - z]
+
+
+def roessler_period_four(x, y, z):
+    return [-y - z, x + 0.2 * y, 0.2 + z * (x - 4)]
+
+
+@pytest.mark.parametrize(
+    ("rate", "dt", "verdict"), [(sprott_i, 0.35, "chaotic"), (roessler_period_four, 0.2, "regular")]
+)
+def test_thin_bands_of_chaos_are_told_from_a_cycle_under_noise(rate, dt, verdict):
+    y = odeint(lambda state, _: rate(*state), [0.05] * 3, dt * np.arange(6000))[3000:, 1]
+    found = diagnose(y + 0.01 * y.std() * noise(3000), dt)
+    assert found.verdict == verdict
+    assert "repeats itself" in found.reason or "stay similar" in found.reason
