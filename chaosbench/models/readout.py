@@ -26,6 +26,7 @@ _RIDGE_STEPS = 1000  # longer, to see slow instabilities
 _TRIAL_ROWS = 6000
 _WIDE = 1800  # features
 _FINALISTS, _DIFFERENT = 4, 1.06  # how many, and the least ratio of their losses
+_NARROWER = 2  # times: settings with that many fewer features are finalists too
 
 
 @dataclass(kw_only=True)
@@ -131,16 +132,19 @@ class Readout(Learner):
 
     def _best_when_steadied(self, train: Series) -> Config:
         """The search ranks settings as they are, and steadying costs some of them more than others.
-        So the best few that differ are steadied and validated again, while they can still win."""
+        So the best few that differ are steadied and validated again, while they can still win. One
+        differs by its loss, or by being far narrower than those before, which makes it tamer."""
         validation = Validation(train, min(self.horizon, _TRIAL_STEPS), floor=self.error_floor)
         finalists: list[tuple[float, Config]] = []
-        last = 0.0
+        last, narrowest = 0.0, np.inf
         for row in track(self.reasons["tried"], "finalists"):
             settings = {key: value for key, value in row.items() if key != "loss"}
             if finalists and (row["loss"] >= finalists[0][0] or should_settle()):
                 break
-            if row["loss"] >= _DIFFERENT * last and len(finalists) < _FINALISTS:
-                model, last = replace(self, **settings).stand_in(), row["loss"]
+            model = replace(self, **settings).stand_in()
+            differs = row["loss"] >= _DIFFERENT * last and len(finalists) < _FINALISTS
+            if differs or _NARROWER * model.width(train.dim) < narrowest:
+                last, narrowest = row["loss"], min(narrowest, model.width(train.dim))
                 model.error_floor = self.error_floor
                 Readout.choose_settings(model, train)
                 finalists.append((model.trial_loss(validation), settings))

@@ -20,7 +20,7 @@ _SLACK = 1.5
 _LESSONS = (1e-4, 3e-4, 1e-3, 3e-3, 3e-3, 1e-2, 1e-2, 1e-2, 3e-2, 3e-2)  # of the data's weight
 _RIDGES = (1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 _MOST = 1 + len(_ANCHORS) + 2 * (len(_LESSONS) + len(_RIDGES))
-_COSTLY = 10  # times the training error
+_COSTLY = 1.5  # times the training error
 _GLANCE = 0.15  # of the free runs, which is enough to see most faults
 
 
