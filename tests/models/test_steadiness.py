@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import chaosbench
+from chaosbench.models import readout
+from chaosbench.models.nvar import NVAR
 from chaosbench.models.steadiness import free_run_faults
 from chaosbench.training.ridge import LeastSquares
 
@@ -79,3 +81,21 @@ def test_an_oscillation_that_swells_is_left_to():
         "model=ar", *QUICK, data=x[:600] + np.random.default_rng(0).normal(size=600) / 50
     )
     assert run.forecast(x[:600], 50).ravel() == pytest.approx(x[600:], abs=0.1)
+
+
+def test_a_rare_blow_up_is_cured_without_the_cost_of_a_larger_ridge():
+    settings = {"stages": 0, "degree": 3, "reach": "all", "dimension": 8, "delay": 1, "jitter": 0}
+    given = [f"model.{key}={value}" for key, value in settings.items()]
+    run = chaosbench.run("system=lorenz_x", "model=nvar", *given, "trainer.ridge=1e-3", *QUICK)
+    assert run.metrics["diverged"] == 0
+    assert run.metrics["valid_time"]["median"] > 0.5  # a ridge of 0.01 is steady, and lasts 0.4
+
+
+def test_narrow_settings_are_finalists_though_their_loss_is_like_a_wide_one_s(monkeypatch):
+    narrow = {"stages": 0, "degree": 1, "reach": 0, "dimension": 8, "delay": 1, "jitter": 0.0}
+    wide = narrow | {"degree": 3, "reach": "all"}
+    ranking = [(0.01, wide), (0.0101, wide | {"jitter": 1e-5}), (0.0102, narrow)]
+    monkeypatch.setattr(NVAR, "explore", lambda self, train: ranking)
+    monkeypatch.setattr(readout, "TETHER", "no cure is cheap")
+    fit = chaosbench.run("system=lorenz_x", "model=nvar", *QUICK).metrics["fit"]
+    assert sorted((row["degree"], row["jitter"]) for row in fit["finalists"]) == [(1, 0), (3, 0)]
