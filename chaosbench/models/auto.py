@@ -10,6 +10,7 @@ from typing import Any
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.models.base import FitRecord, Forecaster, forecast_apart, recorded_fit
 from chaosbench.models.learner import SHORT
+from chaosbench.models.parrot import Parrot
 from chaosbench.models.steadiness import free_run_faults
 from chaosbench.models.validation import Validation
 from chaosbench.progress import OutOfTimeError, time_limit, track
@@ -40,8 +41,9 @@ class Auto(Forecaster):
     """Tries the `baselines` and then the `candidates`, in order, for `budget` seconds in all.
 
     A candidate wins only with a validation loss that is lower than every baseline's, by more than
-    tuning on those n samples can gain by chance: the share `margin` / √n. No model wins that
-    diverges in free runs. `make` builds a model from its name.
+    tuning on those n samples can gain by chance: the share `margin` / √n. `parrot` is tuned on them
+    too, and has the same handicap. No model wins that diverges in free runs. `make` builds a model
+    from its name.
     """
 
     baselines: list[str]
@@ -67,8 +69,8 @@ class Auto(Forecaster):
         handicap = 1 + self.margin / (len(train) - len(validation.fit)) ** 0.5
 
         def merit(trial: Trial) -> tuple[bool, float]:
-            loss = trial.loss * (handicap if trial.name in self.candidates else 1)
-            return trial.outcome != "tried", loss
+            tuned = trial.name in self.candidates or isinstance(trial.model, Parrot)
+            return trial.outcome != "tried", trial.loss * (handicap if tuned else 1)
 
         trials.sort(key=merit)
         if not trials or trials[0].model is None:

@@ -40,3 +40,12 @@ def test_candidates_past_the_budget_are_left_out():
     assert outcomes(run)["deep_lstm"] == outcomes(run)["nvar"] == "out of time"
     assert "hybrid_nvar" not in outcomes(run)
     assert outcomes(run)[run.metrics["fit"]["winner"]] == "chosen"
+
+
+def test_a_noisy_map_is_not_left_to_parrot():
+    x = [0.3]
+    while len(x) < 2000:
+        x.append(3.9 * x[-1] * (1 - x[-1]))
+    noisy = x + 0.003 * np.random.default_rng(0).normal(size=2000)
+    run = chaosbench.run("model=auto", "model.candidates=[nvar]", "evaluator.climate=0", data=noisy)
+    assert (run.metrics["fit"]["winner"], run.metrics["verdict"]["outcome"]) == ("nvar", "better")
