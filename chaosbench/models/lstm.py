@@ -47,7 +47,7 @@ class LSTM(Learner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.tether = UNTETHERED
+        self.tether = self.doubts = UNTETHERED
         if self.recipe == "tuned" and self.burn_in >= self.sequence:
             raise ChaosbenchError(
                 f"model.burn_in={self.burn_in} leaves nothing of model.sequence={self.sequence} "
@@ -85,7 +85,7 @@ class LSTM(Learner):
 
         def predict(encoded: Encoded) -> Array:
             features = featurise(encoded)
-            return tethered(features, features @ self.readout, self.tether)
+            return tethered(features, features @ self.readout, self.tether, self.doubts)
 
         return predict
 
@@ -123,7 +123,7 @@ class LSTM(Learner):
         record = self._train(projected, scaled, rng, direct=0, scored=self.sequence - self.burn_in)
 
         def install(output: Output) -> None:
-            self.readout, self.tether = output.weights, output.tether
+            self.readout, self.tether, self.doubts = output.weights, output.tether, output.doubts
 
         with torch_settings():
             rows = _output_features(inputs, self.network.states(projected))[self.earlier_inputs :]

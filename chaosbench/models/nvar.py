@@ -20,8 +20,10 @@ from chaosbench.series import Series
 from chaosbench.training.ridge import LeastSquares
 from chaosbench.typedefs import Array, Arrays, Count, Natural, NonNegative
 
+_MOST_STAGES = 10
 _STAGE_ROWS = 6000
 _STAGE_RIDGE = 1e-11
+_STAGE_SLACK = 3  # times the largest δ in training
 _FILTER_TRIAL_STEPS = 400
 
 
@@ -36,7 +38,9 @@ class NVAR(Readout):
 
     `stages` rough forecasts of the next sample come first, as in a Runge-Kutta step. Each refines
     the one before by some δ, and gives the later ones δ times the state, δ times its forecast and,
-    in a hybrid, the physics' response to half of δ. That reaches high degrees with few terms.
+    in a hybrid, the physics' response to half of δ. That reaches high degrees with few terms. Each
+    stage would magnify a wild δ of the one before, so δ is held within 3 times its largest in
+    training.
 
     With a `model_error` above 0 the series is taken as noisy: the fit is to a smoothed copy, and
     each forecast starts from a Kalman filter's estimate (see filtering.py).
@@ -44,7 +48,7 @@ class NVAR(Readout):
 
     degree: Annotated[int, Interval(ge=1, le=200)] | None
     reach: Natural | Literal["all"] | None
-    stages: Annotated[int, Interval(ge=0, le=10)] | None
+    stages: Annotated[int, Interval(ge=0, le=_MOST_STAGES)] | None
     model_error: NonNegative | None
     model_errors: list[NonNegative]
     most_features: Count
@@ -55,6 +59,7 @@ class NVAR(Readout):
         self.noise, self.filter_steps = np.zeros(0), 0
         self.stage_weights: list[Array] = []
         self.stage_scales: list[float] = []
+        self.stage_bounds = np.full(_MOST_STAGES, np.inf)
 
     @property
     def context(self) -> int:
@@ -196,9 +201,13 @@ class NVAR(Readout):
                 features = np.vstack([features, squares])
             yield features
             refined = self.encoding.decode(encoded, features.T @ self.stage_weights[stage])
-            change, forecast = refined - forecast, refined
             if stage == len(self.stage_scales):
-                self.stage_scales.append(float(np.std(change / self.radius)) or 1.0)
+                seen = (refined - forecast) / self.radius
+                self.stage_scales.append(float(np.std(seen)) or 1.0)
+                self.stage_bounds[stage] = _STAGE_SLACK * np.abs(seen).max() or np.inf
+            bound = self.stage_bounds[stage] * self.radius
+            refined = np.clip(refined, forecast - bound, forecast + bound)
+            change, forecast = refined - forecast, refined
             unit = self.radius * self.stage_scales[stage]
             products = [change / unit * (v - self.centre) / self.radius for v in (latest, forecast)]
             if encoded.predicted is not None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from chaosbench.typedefs import Array, Indices
 
+_LARGEST_TERM = 100
+
 
 @dataclass(frozen=True)
 class Polynomial:
@@ -32,9 +34,8 @@ class Polynomial:
 
     def write(self, variables: Array, terms: Array) -> None:
         """Fill `terms` [count, batch] from `variables` [samples * dim, batch]."""
-        limit = 1 + min(0.25, 2 / self.degree)  # a polynomial means nothing far outside its data
-        x, at = np.clip(variables, -limit, limit), 0
-        if self.reach == 0 or self.dim == 1:
+        x, at = np.clip(variables, -self._limit, self._limit), 0
+        if self._chebyshev:
             twice = 2 * x
             before, last = np.ones_like(x), x
             for term in terms.reshape(self.degree - 1, *x.shape):
@@ -46,6 +47,17 @@ class Polynomial:
         for parents, factors in self._products:
             lower = np.multiply(lower[parents], x[factors], out=terms[at : at + len(parents)])
             at += len(parents)
+
+    @property
+    def _chebyshev(self) -> bool:
+        return self.reach == 0 or self.dim == 1
+
+    @property
+    def _limit(self) -> float:
+        """A polynomial means nothing far outside its data, so the variables are held within this.
+        Beyond 1 the Chebyshev polynomial of degree n is cosh(n arcosh x)."""
+        steep = math.cosh(math.acosh(_LARGEST_TERM) / self.degree) if self._chebyshev else math.inf
+        return min(1.25, 1 + 2 / self.degree, steep)
 
     @property
     def _all_pairs(self) -> bool:

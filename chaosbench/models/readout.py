@@ -46,7 +46,7 @@ class Readout(Learner):
         for key, ladder in self.searcher.ladders.items():
             checked(f"model.search.ladders.{key}", ladder, GenericAlias(list, hints.get(key, Any)))
         self.ridge, self.error_floor = self.trainer.ridge, Validation.floor
-        self.tether = UNTETHERED
+        self.tether = self.doubts = UNTETHERED
 
     @abstractmethod
     def width(self, dim: int) -> int:
@@ -174,6 +174,7 @@ class Readout(Learner):
             stride = max(1, len(examples) // rows)
             problem = LeastSquares(self.features(examples, rng, stride))
         self.weights = np.stack([problem.solve(ridge) for ridge in ridges])
+        self.tether = self.doubts = UNTETHERED
         losses = validation.losses(self, copies=len(ridges))
         # Of ridges that are as good as each other, the largest is the safest.
         best = max(np.flatnonzero(losses <= 1.01 * losses.min()), key=ridges.__getitem__)
@@ -188,7 +189,8 @@ class Readout(Learner):
             return (features for features, _ in self.features(examples, rng, 1))
 
         def install(output: Output) -> None:
-            self.weights, self.tether = output.weights[None], output.tether
+            self.weights = output.weights[None]
+            self.tether, self.doubts = output.tether, output.doubts
 
         steadying = Steadying(self, self.featuriser, install, examples.series, problem, ridge, rows)
         facts = {"features": problem.width} | steadying.solve()
@@ -196,11 +198,11 @@ class Readout(Learner):
 
     def predictor(self, earlier: Array) -> Predictor:
         featurise, weights, tether = self.featuriser(earlier), self.weights, self.tether
-        copies, width, dim = weights.shape
+        (copies, width, dim), doubts = weights.shape, self.doubts
 
         def predict(encoded: Encoded) -> Array:
             features = featurise(encoded)
             outputs = features.reshape(copies, -1, width) @ weights
-            return tethered(features, outputs.reshape(-1, dim), tether)
+            return tethered(features, outputs.reshape(-1, dim), tether, doubts)
 
         return predict

@@ -15,31 +15,36 @@ from chaosbench.typedefs import Array, Config
 
 TETHER, UNTETHERED = "a tether", np.zeros((0, 0))
 
-_ANCHORS = (1e-6, 1e-4)  # ridges
 _SLACK = 1.5
+_DOUBTS = 8  # random directions, by which a leverage is estimated
 _LESSONS = (1e-4, 3e-4, 1e-3, 3e-3, 3e-3, 1e-2, 1e-2, 1e-2, 3e-2, 3e-2)  # of the data's weight
 _RIDGES = (1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
-_MOST = 1 + len(_ANCHORS) + 2 * (len(_LESSONS) + len(_RIDGES))
+_MOST = 1 + 2 * (len(_LESSONS) + len(_RIDGES))
 _COSTLY = 1.5  # times the training error
 _GLANCE = 0.15  # of the free runs, which is enough to see most faults
+_SUSPECT = 2  # times the free runs, for a cure: of many that are tried, one may pass by luck
 
 
 @dataclass(frozen=True, eq=False)
 class Output:
     """`weights` is [width, dim]. A `tether` holds other weights, the anchor's, and in a last row
-    how far the outputs of the two may differ. `cure` says what was done to steady them."""
+    how far the outputs of the two may differ. Its `doubts` [width, count] mark the features f that
+    are known: |f doubts| ≤ 1. `cure` says what was done to steady the weights."""
 
     weights: Array
     tether: Array = field(default_factory=lambda: UNTETHERED)
+    doubts: Array = field(default_factory=lambda: UNTETHERED)
     cure: str | None = None
 
 
-def tethered(features: Array, outputs: Array, tether: Array) -> Array:
+def tethered(features: Array, outputs: Array, tether: Array, doubts: Array) -> Array:
     """`outputs` [batch, dim] of `features` [batch, width], or the anchor's where they are wild."""
     if not tether.size:
         return outputs
     tame = features @ tether[:-1]
-    return np.where((np.abs(outputs - tame) <= tether[-1]).all(axis=1)[:, None], outputs, tame)
+    known = (np.abs(outputs - tame) <= tether[-1]).all(axis=1)
+    known &= np.square(features @ doubts).sum(axis=1) <= 1
+    return np.where(known[:, None], outputs, tame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +52,17 @@ class Steadying:
     """Of a `model` of the training `values` [time, dim], whose output solves `problem` with that
     `ridge`. `rows` gives the problem's features again, and `install` hands the model an Output.
 
-    The plain solution W is kept if it is steady. Otherwise these are tried in turn:
+    The plain solution W is kept if it is steady. Otherwise larger ridges are tried, and rehearsal
+    (rehearsal.py) with more and more weight on the corrections: whichever adds less to the training
+    error first.
 
-    1. A tether. W is exact on the attractor and wild beside it; weights A of a larger ridge are
-       rough on it and tame beside it. Where f (W - A) is over 1.5 times its greatest value on the
-       training features f, a forecast has left what W knows, and that step is A's.
-    2. Larger ridges, and rehearsal (rehearsal.py) with more and more weight on the corrections:
-       whichever adds less to the training error first. One that adds much is first tried as A.
+    Weights A that add much are used alone only if all else fails. First they anchor a tether: W is
+    exact on the attractor and wild beside it, A is rough on it and tame beside it, and A takes the
+    steps on which the features f have left what W knows. That is where one of these is over 1.5
+    times its greatest value on the n training rows F:
+
+    - the difference of the outputs, |f (W - A)|;
+    - the root of the leverage, √(f (FᵀF + n ridge I)⁻¹ fᵀ), which warns earlier if A is rough.
     """
 
     model: Learner
@@ -75,7 +84,7 @@ class Steadying:
                 self.install(output)
                 faults = free_run_faults(self.model, self.values, _GLANCE) if tried else None
                 if faults is None or faults.steady:
-                    faults = free_run_faults(self.model, self.values)
+                    faults = free_run_faults(self.model, self.values, _SUSPECT if tried else 1)
                 if faults.steady:
                     return {"steady": True, "steadied_by": output.cure}
                 tried.append((faults, output))
@@ -86,22 +95,26 @@ class Steadying:
         """Reads what has been `tried` anew for each one."""
         problem = self.problem
         yield Output(plain := problem.solve(self.ridge))
-        for ridge in (ridge for ridge in _ANCHORS if ridge > self.ridge):
-            yield self._tether(plain, problem.solve(ridge))
         ridged = (
             Output(problem.solve(ridge), cure=f"a ridge of {ridge:g}")
             for ridge in _RIDGES
             if ridge > self.ridge
         )
         rehearsed = self._rehearsed(plain, tried)
+        doubts = problem.doubts(self.ridge, _DOUBTS)
+        doubts /= _SLACK * max(np.linalg.norm(rows @ doubts, axis=1).max() for rows in self.rows())
+        costly = []
         for output in heapq.merge(rehearsed, ridged, key=lambda one: problem.error(one.weights)):
             if problem.error(output.weights) > _COSTLY * problem.error(plain):
-                yield self._tether(plain, output.weights)
-            yield output
+                costly.append(output)
+                yield self._tether(plain, output.weights, doubts)
+            else:
+                yield output
+        yield from costly
 
-    def _tether(self, weights: Array, anchor: Array) -> Output:
+    def _tether(self, weights: Array, anchor: Array, doubts: Array) -> Output:
         widest = np.max([np.abs(rows @ (anchor - weights)).max(axis=0) for rows in self.rows()], 0)
-        return Output(weights, np.vstack([anchor, _SLACK * widest]), TETHER)
+        return Output(weights, np.vstack([anchor, _SLACK * widest]), doubts, TETHER)
 
     def _rehearsed(self, weights: Array, tried: list[tuple[Faults, Output]]) -> Iterator[Output]:
         rehearsal, lessons = Rehearsal(self.model, self.featuriser, self.values), []

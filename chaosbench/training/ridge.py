@@ -83,16 +83,26 @@ class LeastSquares:
 
     def solve(self, ridge: float) -> Array:
         """W: [features, outputs]."""
-        from scipy.linalg import solve_triangular
+        factor = self._penalised(ridge)
+        return self._divided(factor[: self.width, self.width :], factor)
 
+    def doubts(self, ridge: float, count: int) -> Array:
+        """Random changes of W [features, count], each as large as the data leave open: R⁻¹ z for a
+        standard normal z. The mean square of their effect on a row of features is its leverage."""
+        draws = np.random.default_rng(0).normal(size=(self.width, count))
+        return self._divided(draws, self._penalised(ridge))
+
+    def _penalised(self, ridge: float) -> Array:
         width, penalty = self.width, np.zeros_like(self.factor, order="F")
         # The floor is the rounding error of standardised features, and makes any problem regular.
         penalty[range(width), range(width)] = np.sqrt(self.rows * max(ridge, 1e-28))
-        factor = _factorise(self.factor.copy("F"), penalty)
-        weights = solve_triangular(
-            factor[:width, :width], factor[:width, width:], check_finite=False
-        )
-        return np.ascontiguousarray(weights)  # as it will be when loaded, for the same rounding
+        return _factorise(self.factor.copy("F"), penalty)
+
+    def _divided(self, columns: Array, factor: Array) -> Array:
+        from scipy.linalg import solve_triangular
+
+        found = solve_triangular(factor[: self.width, : self.width], columns, check_finite=False)
+        return np.ascontiguousarray(found)  # as it will be when loaded, for the same rounding
 
     def error(self, weights: Array) -> float:
         """The mean squared norm of the residual."""

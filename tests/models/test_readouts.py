@@ -40,6 +40,13 @@ def test_terms_of_one_variable_are_chebyshev_polynomials():
     assert terms == pytest.approx(np.cos(np.arange(2, 31)[:, None] * np.arccos(x)))
 
 
+@pytest.mark.parametrize("degree", [2, 8, 64, 200])
+def test_no_chebyshev_term_is_huge_outside_the_range(degree):
+    x = np.array([[-3, -1.01, 1.01, 1.2]])
+    Polynomial(1, 1, degree, 0).write(x, terms := np.empty((degree - 1, 4)))
+    assert 1 < np.abs(terms).max() < 100.001
+
+
 def test_esn_states_follow_the_update_equation():
     settings = ["model.radius=0.8", "model.leak=0.4", "model.input_scale=0.5", "model.jitter=0"]
     settings += ["model.hidden=150", "model.dimension=1", "trainer.ridge=1e-8"]

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from support import fitted
 
 import chaosbench
 from chaosbench.models import readout
 from chaosbench.models.nvar import NVAR
 from chaosbench.models.steadiness import free_run_faults
+from chaosbench.models.steadying import tethered
 from chaosbench.training.ridge import LeastSquares
 
 QUICK = ["evaluator.baselines=[]", "evaluator.climate=0"]
@@ -99,3 +101,37 @@ def test_narrow_settings_are_finalists_though_their_loss_is_like_a_wide_one_s(mo
     monkeypatch.setattr(readout, "TETHER", "no cure is cheap")
     fit = chaosbench.run("system=lorenz_x", "model=nvar", *QUICK).metrics["fit"]
     assert sorted((row["degree"], row["jitter"]) for row in fit["finalists"]) == [(1, 0), (3, 0)]
+
+
+def test_doubts_estimate_the_leverage_of_a_row():
+    rng = np.random.default_rng(0)
+    rows, others = rng.normal(size=(40, 5)) * [1, 1, 1, 0.1, 0.01], rng.normal(size=(6, 5))
+    doubts = LeastSquares.of(rows, rng.normal(size=(40, 1))).doubts(1e-3, 20_000)
+    leverage = np.diag(others @ np.linalg.inv(rows.T @ rows + 40 * 1e-3 * np.eye(5)) @ others.T)
+    assert np.square(others @ doubts).mean(axis=1) == pytest.approx(leverage, rel=0.05)
+
+
+def test_the_anchor_takes_a_step_that_differs_or_is_in_doubt():
+    features = np.array([[1.0, 0.0], [3.0, 0.0], [1.0, 0.2]])
+    tether, doubts = np.array([[0.5], [0.0], [1.0]]), np.array([[0.0], [10.0]])
+    assert tethered(features, features[:, :1], tether, doubts).ravel().tolist() == [1, 1.5, 0.5]
+
+
+def test_a_tethered_model_can_be_fitted_again_with_other_settings():
+    model, task = fitted("system=lorenz_x", "model=nvar")
+    assert model.tether.size
+    vars(model).update(degree=1, dimension=4, ridge=None)
+    assert model.fit(task.train).facts["steady"]
+
+
+def test_stages_do_not_magnify_a_state_beside_the_attractor():
+    z = [0.1 + 0.1j]  # Ikeda's map
+    while len(z) < 1700:
+        z.append(1 + 0.9 * z[-1] * np.exp(1j * (0.4 - 6 / (1 + abs(z[-1]) ** 2))))
+    x = np.column_stack([np.real(z), np.imag(z)])[200:]
+    settings = {"stages": 4, "degree": 2, "reach": 1, "dimension": 1, "delay": 1, "jitter": 0}
+    given = [f"model.{key}={value}" for key, value in settings.items()]
+    model = chaosbench.run("model=nvar", *given, *QUICK, data=x).model
+    anywhere = np.random.default_rng(0).uniform(x.min(axis=0), x.max(axis=0), (2000, 1, 2))
+    encoded = model.encoding.encode(anywhere)
+    assert np.abs(model.featuriser(anywhere)(encoded)).max() < 1000  # unheld, over 1e5
