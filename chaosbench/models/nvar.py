@@ -70,8 +70,12 @@ class NVAR(Readout):
         return super().unsettled or self.model_error is None
 
     def width(self, dim: int) -> int:
-        extras = (self.stages or 0) * (2 + bool(self.physics)) * dim
-        return 1 + self._samples * dim + sum(part.count for part in self._library(dim)) + extras
+        return self.touchy(dim).stop + sum(part.count for part in self._library(dim))
+
+    def touchy(self, dim: int) -> range:
+        """The stages' products."""
+        first = 1 + self._samples * dim
+        return range(first, first + (self.stages or 0) * (2 + bool(self.physics)) * dim)
 
     def worth_trying(self, train: Series) -> bool:
         affordable = self.width(train.dim) <= min(self.most_features, len(train) // 3)

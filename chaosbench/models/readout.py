@@ -63,6 +63,10 @@ class Readout(Learner):
     def featuriser(self, earlier: Array) -> Predictor:
         """Warm up on the inputs `earlier`, and return the map to features [starts, width]."""
 
+    def touchy(self, dim: int) -> range:
+        """The features that hang on a history's last digits."""
+        return range(0)
+
     def worth_trying(self, train: Series) -> bool:
         """Whether a search should try these settings."""
         return 3 * self.context + 10 < fitted_length(len(train)) or self.memory == 1
@@ -192,7 +196,8 @@ class Readout(Learner):
             self.weights = output.weights[None]
             self.tether, self.doubts = output.tether, output.doubts
 
-        steadying = Steadying(self, self.featuriser, install, examples.series, problem, ridge, rows)
+        values, touchy = examples.series, self.touchy(examples.series.shape[1])
+        steadying = Steadying(self, self.featuriser, install, values, problem, ridge, rows, touchy)
         facts = {"features": problem.width} | steadying.solve()
         return FitRecord([{"epoch": 1, "loss": problem.error(self.weights[0])}], facts)
 

@@ -19,7 +19,7 @@ _SLACK = 1.5
 _DOUBTS = 8  # random directions, by which a leverage is estimated
 _LESSONS = (1e-4, 3e-4, 1e-3, 3e-3, 3e-3, 1e-2, 1e-2, 1e-2, 3e-2, 3e-2)  # of the data's weight
 _RIDGES = (1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
-_MOST = 1 + 2 * (len(_LESSONS) + len(_RIDGES))
+_MOST = 1 + 2 * (len(_LESSONS) + 2 * len(_RIDGES))
 _COSTLY = 1.5  # times the training error
 _GLANCE = 0.15  # of the free runs, which is enough to see most faults
 _SUSPECT = 2  # times the free runs, for a cure: of many that are tried, one may pass by luck
@@ -54,7 +54,8 @@ class Steadying:
 
     The plain solution W is kept if it is steady. Otherwise larger ridges are tried, and rehearsal
     (rehearsal.py) with more and more weight on the corrections: whichever adds less to the training
-    error first.
+    error first. The ridges are also tried without the `touchy` features, which mean nothing once a
+    history is nudged.
 
     Weights A that add much are used alone only if all else fails. First they anchor a tether: W is
     exact on the attractor and wild beside it, A is rough on it and tame beside it, and A takes the
@@ -72,6 +73,7 @@ class Steadying:
     problem: LeastSquares
     ridge: float
     rows: Callable[[], Iterable[Array]]
+    touchy: range = range(0)
 
     def solve(self) -> Config:
         """Install the first Output that is steady, or else the one with the fewest faults. Returns
@@ -95,16 +97,12 @@ class Steadying:
         """Reads what has been `tried` anew for each one."""
         problem = self.problem
         yield Output(plain := problem.solve(self.ridge))
-        ridged = (
-            Output(problem.solve(ridge), cure=f"a ridge of {ridge:g}")
-            for ridge in _RIDGES
-            if ridge > self.ridge
-        )
-        rehearsed = self._rehearsed(plain, tried)
+        cures = [self._rehearsed(plain, tried), self._ridged(problem)]
+        cures += [self._ridged(problem.without(self.touchy))] if self.touchy else []
         doubts = problem.doubts(self.ridge, _DOUBTS)
         doubts /= _SLACK * max(np.linalg.norm(rows @ doubts, axis=1).max() for rows in self.rows())
         costly = []
-        for output in heapq.merge(rehearsed, ridged, key=lambda one: problem.error(one.weights)):
+        for output in heapq.merge(*cures, key=lambda one: problem.error(one.weights)):
             if problem.error(output.weights) > _COSTLY * problem.error(plain):
                 costly.append(output)
                 yield self._tether(plain, output.weights, doubts)
@@ -115,6 +113,11 @@ class Steadying:
     def _tether(self, weights: Array, anchor: Array, doubts: Array) -> Output:
         widest = np.max([np.abs(rows @ (anchor - weights)).max(axis=0) for rows in self.rows()], 0)
         return Output(weights, np.vstack([anchor, _SLACK * widest]), doubts, TETHER)
+
+    def _ridged(self, problem: LeastSquares) -> Iterator[Output]:
+        for ridge in _RIDGES:
+            if ridge > self.ridge:
+                yield Output(problem.solve(ridge), cure=f"a ridge of {ridge:g}")
 
     def _rehearsed(self, weights: Array, tried: list[tuple[Faults, Output]]) -> Iterator[Output]:
         rehearsal, lessons = Rehearsal(self.model, self.featuriser, self.values), []

@@ -81,6 +81,13 @@ class LeastSquares:
             joint.factor = _factorise(joint.factor.copy("F"), below)
         return joint
 
+    def without(self, features: range) -> Self:
+        """This problem, with no weight on those `features`."""
+        fewer = copy(self)
+        fewer.factor = self.factor.copy("F")
+        fewer.factor[:, features] = 0
+        return fewer
+
     def solve(self, ridge: float) -> Array:
         """W: [features, outputs]."""
         factor = self._penalised(ridge)

@@ -135,3 +135,22 @@ def test_stages_do_not_magnify_a_state_beside_the_attractor():
     anywhere = np.random.default_rng(0).uniform(x.min(axis=0), x.max(axis=0), (2000, 1, 2))
     encoded = model.encoding.encode(anywhere)
     assert np.abs(model.featuriser(anywhere)(encoded)).max() < 1000  # unheld, over 1e5
+
+
+def test_a_problem_without_some_features_is_that_of_the_others():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(50, 5)), rng.normal(size=(50, 2))
+    expected = np.insert(np.linalg.lstsq(a[:, [0, 3, 4]], b)[0], [1, 1], 0, axis=0)
+    assert LeastSquares.of(a, b).without(range(1, 3)).solve(0) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["nvar", "hybrid_nvar"])
+def test_the_touchy_features_are_just_those_of_the_stages(name):
+    settings = {"stages": 2, "degree": 2, "reach": 1, "dimension": 2, "delay": 1, "jitter": 0}
+    given = [f"model.{key}={value}" for key, value in settings.items()]
+    model, task = fitted("system=lorenz", "system.train_steps=500", f"model={name}", *given)
+    history = task.train.values[None, -model.memory :]
+    features = model.featuriser(history)
+    before = features(encoded := model.encoding.encode(history))
+    model.stage_weights = [0.5 * weights for weights in model.stage_weights]
+    assert np.flatnonzero(features(encoded) != before).tolist() == list(model.touchy(3))
