@@ -39,7 +39,9 @@ class Faults:
         return self.diverge + self.stray + self.fragile
 
 
-def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Faults:
+def free_run_faults(
+    model: Forecaster, values: Array, effort: float = 1.0, rounded: bool = True
+) -> Faults:
     """From long runs, and many more short ones, that start all over the training `values`
     [time, dim]. `effort` scales their number.
 
@@ -48,10 +50,11 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     moves the first step twice that far. A run is fragile if its first step magnifies the rounding a
     hundredfold. It strays if it goes 15% of the range beyond the range, and diverges at 100%. A
     record whose halves differ in range allows that much more, and a variable that wanders or swells
-    has no range to keep.
+    has no range to keep. Unless they are `rounded`, all histories get the second kind of nudge.
     """
     share = effort / np.sqrt(values.shape[1])
-    tests = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k) for n, k in _RUNS)
+    least = _ROUNDING if rounded else 0.0
+    tests = (_faults(model, values, max(_FEWEST_RUNS, int(share * n)), k, least) for n, k in _RUNS)
     if (short := next(tests)).diverge > _HOPELESS:
         return replace(short, diverge=1.0)
     long = next(tests)
@@ -63,7 +66,7 @@ def free_run_faults(model: Forecaster, values: Array, effort: float = 1.0) -> Fa
     )
 
 
-def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
+def _faults(model: Forecaster, values: Array, count: int, steps: int, least: float) -> Faults:
     context, length = context_of(model, len(values) - 1), len(values)
     starts = np.linspace(context, length - 1, count).astype(int)
     past = windows(values, context)[starts - context]
@@ -78,12 +81,11 @@ def _faults(model: Forecaster, values: Array, count: int, steps: int) -> Faults:
         noise = spread * np.random.default_rng(0).normal(size=past.shape)
         moved = forecast_apart(model, past + _ROUNDING * noise, 1)[:, 0] - first
         error, gain = np.median(size(first - values[starts])), np.median(size(moved)) / _ROUNDING
-        fresh = np.clip(np.nan_to_num(error / max(1, gain / 2)), _ROUNDING, _LARGEST_NUDGE)
-        past = np.clip(
-            past + np.resize([_ROUNDING, fresh], count)[:, None, None] * noise, low, high
-        )
+        fresh = np.clip(np.nan_to_num(error / max(1, gain / 2)), least, _LARGEST_NUDGE)
+        nudges = np.resize([least or fresh, fresh], count)
+        past = np.clip(past + nudges[:, None, None] * noise, low, high)
         runs = forecast_apart(model, past, steps)
-        fragile = ~(size(moved) <= _MAGNIFIED * _ROUNDING)
+        fragile = ~(size(moved) <= _MAGNIFIED * _ROUNDING) & bool(least)
         beyond = np.maximum(runs.max(axis=1) - high, low - runs.min(axis=1)) / (high - low)
         halves = [np.ptp(half, axis=0) for half in np.array_split(values, 2)]
         quarters = np.array([np.ptp(quarter, axis=0) for quarter in np.array_split(values, 4)])

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from chaosbench.typedefs import Array, Config
 
 TETHER, UNTETHERED = "a tether", np.zeros((0, 0))
 
-_SLACK = 1.5
+_SLACK, _LOOSER = 1.5, 4
 _DOUBTS = 8  # random directions, by which a leverage is estimated
 _LESSONS = (1e-4, 3e-4, 1e-3, 3e-3, 3e-3, 1e-2, 1e-2, 1e-2, 3e-2, 3e-2)  # of the data's weight
 _RIDGES = (1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
@@ -64,6 +64,9 @@ class Steadying:
 
     - the difference of the outputs, |f (W - A)|;
     - the root of the leverage, √(f (FᵀF + n ridge I)⁻¹ fᵀ), which warns earlier if A is rough.
+
+    A rare state on the attractor can pass those limits too, and A then spoils a good forecast. So
+    where only rounding unsettles W, the limits are four times as wide, if that is steady as well.
     """
 
     model: Learner
@@ -88,6 +91,8 @@ class Steadying:
                 if faults is None or faults.steady:
                     faults = free_run_faults(self.model, self.values, _SUSPECT if tried else 1)
                 if faults.steady:
+                    if output.cure == TETHER:
+                        self.install(self._loosened(output))
                     return {"steady": True, "steadied_by": output.cure}
                 tried.append((faults, output))
         self.install(output := min(tried, key=lambda pair: pair[0].total)[1])
@@ -113,6 +118,15 @@ class Steadying:
     def _tether(self, weights: Array, anchor: Array, doubts: Array) -> Output:
         widest = np.max([np.abs(rows @ (anchor - weights)).max(axis=0) for rows in self.rows()], 0)
         return Output(weights, np.vstack([anchor, _SLACK * widest]), doubts, TETHER)
+
+    def _loosened(self, tight: Output) -> Output:
+        tether = np.vstack([tight.tether[:-1], _LOOSER * tight.tether[-1]])
+        loose = replace(tight, tether=tether, doubts=tight.doubts / _LOOSER)
+        for output, rounded in ((Output(tight.weights), False), (loose, True)):
+            self.install(output)
+            if not free_run_faults(self.model, self.values, _SUSPECT, rounded).steady:
+                return tight
+        return loose
 
     def _ridged(self, problem: LeastSquares) -> Iterator[Output]:
         for ridge in _RIDGES:

@@ -6,7 +6,7 @@ import chaosbench
 from chaosbench.models import readout
 from chaosbench.models.nvar import NVAR
 from chaosbench.models.steadiness import free_run_faults
-from chaosbench.models.steadying import tethered
+from chaosbench.models.steadying import Steadying, tethered
 from chaosbench.training.ridge import LeastSquares
 
 QUICK = ["evaluator.baselines=[]", "evaluator.climate=0"]
@@ -154,3 +154,46 @@ def test_the_touchy_features_are_just_those_of_the_stages(name):
     before = features(encoded := model.encoding.encode(history))
     model.stage_weights = [0.5 * weights for weights in model.stage_weights]
     assert np.flatnonzero(features(encoded) != before).tolist() == list(model.touchy(3))
+
+
+class Brittle(chaosbench.Stepper):
+    """The logistic map, and a power of what the map missed a step before."""
+
+    batched, context = True, 2
+
+    def __init__(self, power):
+        self.power = power
+
+    def fit(self, train):
+        pass
+
+    def features(self, window):
+        before, latest = (3.8 * window * (1 - window)).transpose(1, 0, 2)
+        return np.hstack([latest, (1e-14 + window[:, 1] - before) ** self.power])
+
+    def begin(self, history):
+        def step(window):
+            terms, output = self.features(window), self.output
+            return tethered(terms, terms @ output.weights, output.tether, output.doubts)
+
+        return step
+
+
+@pytest.mark.parametrize(("power", "limit"), [(1, 1.5), (2, 6)])
+def test_a_tether_is_looser_where_only_rounding_unsettles_the_fit(power, limit):
+    x = np.full((600, 1), 0.3)
+    for at in range(1, len(x)):
+        x[at] = 3.8 * x[at - 1] * (1 - x[at - 1])
+    model, rows = Brittle(power), np.array([[1.0, 0], [0, 1e-12]])
+    problem = LeastSquares.of(rows, rows @ [[1], [1e6]])
+
+    class Ridged(Steadying):
+        def _rehearsed(self, weights, tried):
+            return iter(())
+
+    def install(output):
+        model.output = output
+
+    facts = Ridged(model, None, install, x, problem, 0, lambda: [rows]).solve()
+    assert facts == {"steady": True, "steadied_by": "a tether"}
+    assert model.output.tether[-1, 0] == pytest.approx(limit * 1e-6, rel=0.01)
