@@ -57,11 +57,11 @@ class ESN(Readout):
     def width(self, dim: int) -> int:
         return 1 + ((self.dimension or 1) + bool(self.physics)) * dim + self.hidden
 
-    def features(
-        self, examples: Examples, rng: np.random.Generator, stride: int
-    ) -> Iterator[tuple[Array, Array]]:
-        """The series is cut into segments that drive copies of the reservoir side by side."""
+    def prepare(self, examples: Examples) -> None:
         self._draw(np.random.default_rng([self.seed, 1]), examples[:1][0].inputs.shape[1])
+
+    def features(self, examples: Examples, stride: int) -> Iterator[tuple[Array, Array]]:
+        """The series is cut into segments that drive copies of the reservoir side by side."""
         usable = len(examples) - self.warmup
         segments = int(np.clip(usable // (5 * self.warmup), 1, _SEGMENTS))
         length = usable // segments

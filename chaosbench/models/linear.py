@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from chaosbench.models.encoding import Examples
 from chaosbench.models.learner import Predictor
 from chaosbench.models.readout import Readout
@@ -16,9 +14,7 @@ class Linear(Readout):
     def width(self, dim: int) -> int:
         return ((self.dimension or 1) + bool(self.physics)) * dim
 
-    def features(
-        self, examples: Examples, rng: np.random.Generator, stride: int
-    ) -> Iterator[tuple[Array, Array]]:
+    def features(self, examples: Examples, stride: int) -> Iterator[tuple[Array, Array]]:
         return ((encoded.inputs, labels) for encoded, labels in examples.blocks(stride))
 
     def featuriser(self, earlier: Array) -> Predictor:

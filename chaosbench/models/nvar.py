@@ -116,9 +116,7 @@ class NVAR(Readout):
                 )
             return rollout(step, window, steps)
 
-    def features(
-        self, examples: Examples, rng: np.random.Generator, stride: int
-    ) -> Iterator[tuple[Array, Array]]:
+    def prepare(self, examples: Examples) -> None:
         low, high = examples.following.min(axis=0), examples.following.max(axis=0)
         self.centre, self.radius = (high + low) / 2, np.where(high > low, (high - low) / 2, np.inf)
         sample, labels = examples[:: max(1, len(examples) // _STAGE_ROWS)]
@@ -128,6 +126,8 @@ class NVAR(Readout):
         for _ in range(self.stages or 0):
             self.stage_weights.append(LeastSquares.of(next(cascade).T, labels).solve(_STAGE_RIDGE))
         next(cascade)  # measures the last stage's scale
+
+    def features(self, examples: Examples, stride: int) -> Iterator[tuple[Array, Array]]:
         return ((self._terms(encoded), labels) for encoded, labels in examples.blocks(stride))
 
     def featuriser(self, earlier: Array) -> Predictor:

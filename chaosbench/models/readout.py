@@ -52,12 +52,12 @@ class Readout(Learner):
     def width(self, dim: int) -> int:
         """How many features there are for a series of `dim` variables."""
 
+    def prepare(self, examples: Examples) -> None:
+        """Set up whatever the features depend on."""
+
     @abstractmethod
-    def features(
-        self, examples: Examples, rng: np.random.Generator, stride: int
-    ) -> Iterator[tuple[Array, Array]]:
-        """Set up the features, and yield them with their labels in blocks of rows. It is enough to
-        yield every `stride`th row."""
+    def features(self, examples: Examples, stride: int) -> Iterator[tuple[Array, Array]]:
+        """The features and their labels, in blocks of rows. Every `stride`th row is enough."""
 
     @abstractmethod
     def featuriser(self, earlier: Array) -> Predictor:
@@ -176,7 +176,8 @@ class Readout(Learner):
         with reporting(None):
             examples = self.examples(validation.fit, rng)
             stride = max(1, len(examples) // rows)
-            problem = LeastSquares(self.features(examples, rng, stride))
+            self.prepare(examples)
+            problem = LeastSquares(self.features(examples, stride))
         self.weights = np.stack([problem.solve(ridge) for ridge in ridges])
         self.tether = self.doubts = UNTETHERED
         losses = validation.losses(self, copies=len(ridges))
@@ -187,10 +188,11 @@ class Readout(Learner):
     @threads_for_qr()
     def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
         ridge = self.ridge or 0.0
-        problem = LeastSquares(self.features(examples, rng, 1), ridge)
+        self.prepare(examples)
+        problem = LeastSquares(self.features(examples, 1), ridge)
 
         def rows() -> Iterator[Array]:
-            return (features for features, _ in self.features(examples, rng, 1))
+            return (features for features, _ in self.features(examples, 1))
 
         def install(output: Output) -> None:
             self.weights = output.weights[None]
