@@ -15,8 +15,9 @@ from measure import Work, contest
 from pool import contenders as pool_contenders
 
 import chaosbench
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.windows import windows
 from chaosbench.report.table import Table, number
-from chaosbench.series import Scaler, windows
 from chaosbench.systems.lorenz import Lorenz
 from chaosbench.typedefs import Array
 

@@ -7,7 +7,7 @@ from typing import Any
 from jobs import experiment, median, timed
 from reservoirpy_esn import ReservoirpyESN
 
-from chaosbench.models.base import Forecaster
+from chaosbench.dynamics.forecaster import Forecaster
 from chaosbench.report.table import Table, number
 
 SETTINGS: dict[tuple[str, str], tuple[Any, ...]] = {
@@ -29,7 +29,7 @@ if __name__ == "__main__":
         for label, model in models.items():
             # Our models keep the settings that they chose, so their fits are then the peer's job.
             began = time.perf_counter()
-            model.settle(job.task.train)
+            model.choose_settings(job.task.train)
             search = "by hand" if model is peer else f"{time.perf_counter() - began:.1f}"
             fits, forecasts, skills = zip(*(timed(model, job.task) for _ in range(3)), strict=True)
             fit, forecast = statistics.median(fits), statistics.median(forecasts)

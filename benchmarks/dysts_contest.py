@@ -8,8 +8,8 @@ from joblib import Parallel, delayed
 from jobs import experiment, median, timed
 from reservoirpy_esn import random_search
 
-from chaosbench.models.auto import Auto
 from chaosbench.report.table import Table, number
+from chaosbench.selection.auto import Auto
 from chaosbench.systems.dysts_flows import flows
 
 SECONDS, FLOWS, STARTS = 30, 20, 40
@@ -32,7 +32,7 @@ def contest(flow: str) -> tuple[list[str], float | None, float, float]:
     times = [number(value * exponent, censored) for value, censored in (ours, peer)]
     row = [
         flow,
-        type(job.model.winner).__name__,
+        job.model.winner_name.split()[0],
         number(exponent),
         *times,
         number(ours[0] / peer[0]),

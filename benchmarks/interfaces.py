@@ -15,8 +15,8 @@ from jobs import experiment
 from measure import Cost, Prepare, Work, command, contest
 
 import chaosbench
+from chaosbench.data.windows import windows
 from chaosbench.report.table import Table, number
-from chaosbench.series import windows
 from chaosbench.systems.base import Simulated
 
 UNTUNED = ["system.r=35", "system.dt=0.03"]

@@ -5,10 +5,10 @@ import time
 import numpy as np
 
 from chaosbench.config import Composer
+from chaosbench.dynamics.forecaster import Forecaster
 from chaosbench.evaluation.skill import Skill, score
-from chaosbench.evaluation.task import Task
+from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.experiment import Experiment
-from chaosbench.models.base import Forecaster
 
 
 def experiment(*overrides: str) -> Experiment:
@@ -16,12 +16,12 @@ def experiment(*overrides: str) -> Experiment:
     return Experiment(composer.resolve(composer.compose([*overrides, "evaluator.baselines=[]"])))
 
 
-def timed(model: Forecaster, task: Task) -> tuple[float, float, Skill]:
+def timed(model: Forecaster, task: HeldOutTask) -> tuple[float, float, Skill]:
     """The seconds to fit, the seconds to forecast from every start, and the scores."""
     began = time.perf_counter()
     model.fit(task.train)
-    fitted = time.perf_counter()
-    forecast = task.guard.forecast(model, task.histories(task.guard.context(model)), task.horizon)
+    fitted, length = time.perf_counter(), task.guard.context(model)
+    forecast = task.guard.forecast(model, task.histories(length), task.horizon, task.drive(length))
     return fitted - began, time.perf_counter() - fitted, score(forecast, task)
 
 

@@ -51,8 +51,8 @@ def test_of(entry: Entry) -> str:
 
 
 def name_of(entry: Entry) -> str:
-    winner = entry.metrics["fit"].get("winner")
-    if entry.model == "mlp_pool" and entry.metrics["trainer"] == "levenberg_marquardt":
+    winner = entry.runs[0].facts.winner
+    if entry.model == "mlp_pool" and entry.metrics.trainer == "levenberg_marquardt":
         return "mlp_pool, LM"
     return f"auto → {winner.split()[0]}" if winner else entry.model
 
@@ -74,11 +74,11 @@ def climate(entry: Entry, key: str) -> float | None:
 
 def tables(entries: list[Entry]) -> Iterator[str]:
     for system in SYSTEMS:
-        own = [entry for entry in entries if entry.metrics["system"] == system]
+        own = [entry for entry in entries if entry.metrics.system == system]
         if not own:
             continue
         metrics, rows = own[0].metrics, []
-        exponent = metrics["protocol"]["lyapunov_exponent"]
+        exponent = metrics.protocol.lyapunov_exponent
         for entry in sorted(own, key=lambda e: (test_of(e) != "clean", test_of(e), e.rank)):
             error = [number(mean_error(entry))]
             rows.append(
@@ -99,7 +99,7 @@ def tables(entries: list[Entry]) -> Iterator[str]:
         columns += ["mean error"] * (exponent is None)
         columns += ["diverged", "bounded", "distribution", "spectrum", "exponent", "seconds"]
         true = f" The true exponent is {exponent:g}." if exponent else ""
-        heading = f"## `{system}`\n\nValid times are in {metrics['data']['unit']}.{true}\n"
+        heading = f"## `{system}`\n\nValid times are in {metrics.data.unit}.{true}\n"
         yield f"{heading}\n{Table('', columns, rows, labels=2).markdown()}"
 
 
@@ -114,10 +114,10 @@ def draw(entries: list[Entry], path: Path) -> None:
         path, 11, 9, "Skill against cost on clean data: circles use physics"
     ) as canvas:
         for system, axes in zip(SYSTEMS, canvas.subplots(3, 3).ravel(), strict=True):
-            for entry in (entry for entry in clean if entry.metrics["system"] == system):
+            for entry in (entry for entry in clean if entry.metrics.system == system):
                 cost, colour = max(seconds(entry), 0.01), style.colour(entry.model)
-                skill, label = entry.median, f"valid time ({entry.metrics['data']['unit']})"
-                if entry.metrics["valid_lyapunov_times"]:
+                skill, label = entry.median, f"valid time ({entry.metrics.data.unit})"
+                if entry.metrics.valid_lyapunov_times:
                     axes.vlines(cost, *entry.confidence, color=colour, linewidth=1)
                 else:  # every model loses a noisy record at once
                     skill, label = mean_error(entry), "mean error (less is better)"

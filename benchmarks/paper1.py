@@ -28,26 +28,26 @@ def draw(system: str, runs: dict[str, chaosbench.Run], folder: Path) -> None:
             draw_typical(half, runs[model])
     curves = {model: own_curves(runs[model]) for model in reversed(MODELS)}
     curves["physics"] = baseline_curves(best, "physics")
-    title = f"{system}, trained as published: {best.metrics['protocol']['starts']} starts"
+    title = f"{system}, trained as published: {best.results.protocol.starts} starts"
     with style.figure(folder / f"figure{first + 1}.png", 10, 3.6, title) as canvas:
         panels = dict(zip(("rmse", "acc"), canvas.subplots(1, 2), strict=True))
-        draw_curves(panels, curves, best.metrics, 2.5 * best.metrics["valid_time"]["q75"])
+        draw_curves(panels, curves, best.results, 2.5 * best.results.valid_time.q75)
         style.legend_below(canvas, panels["acc"])
 
 
 def rows(system: str, runs: dict[str, chaosbench.Run]) -> list[list[str]]:
-    baselines = runs["lstm"].metrics["baselines"]
-    scored = {"physics": baselines["physics"]} | {model: runs[model].metrics for model in MODELS}
+    baselines = runs["lstm"].results.baselines
+    scored = {"physics": baselines["physics"]} | {model: runs[model].results for model in MODELS}
     return [
         [
             f"`{system}`",
             f"`{model}`",
             str(PAPER_EXAMPLES.get((system, model), "")),
             median(scores),
-            interval(scores["valid_time"]["q25"], scores["valid_time"]["q75"]),
-            number(scores["valid_time"]["max"], scores["valid_time"]["censored"] > 0),
-            number(scores["acc_time"]["time"], scores["acc_time"]["censored"]),
-            number(scores["seconds"]["fit"]) if model in MODELS else "",
+            interval(scores.valid_time.q25, scores.valid_time.q75),
+            number(scores.valid_time.max, scores.valid_time.censored > 0),
+            number(scores.acc_time.time, scores.acc_time.censored),
+            number(runs[model].results.seconds["fit"]) if model in MODELS else "",
         ]
         for model, scores in scored.items()
     ]
@@ -59,10 +59,10 @@ def main(folder: Path) -> None:
     columns = ["system", "model", "paper's example", "median", "quartiles", "best start"]
     table, rankings = Table("", [*columns, "ACC < 0.6 at", "fit (s)"], [], labels=2), []
     for system in FIRST_FIGURE:
-        runs = {run.metrics["model"]: run for run in found if run.metrics["system"] == system}
+        runs = {run.results.model: run for run in found if run.results.system == system}
         draw(system, runs, folder)
         table.rows.extend(rows(system, runs))
-        medians = {model: runs[model].metrics["valid_time"]["median"] for model in MODELS}
+        medians = {model: runs[model].results.valid_time.median for model in MODELS}
         order = tuple(sorted(MODELS, key=medians.__getitem__))
         holds = order == MODELS and len(set(medians.values())) == len(MODELS)
         outcome = "holds" if holds else "does not hold"

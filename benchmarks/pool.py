@@ -9,8 +9,8 @@ import numpy as np
 from jobs import experiment
 from measure import Work
 
-from chaosbench.models.mlp import MLP
-from chaosbench.models.perceptron import Perceptron
+from chaosbench.models.learner import Learner
+from chaosbench.models.regressors.perceptron import Perceptron
 from chaosbench.training.descent import Descent
 
 EPOCHS, BATCH = 50, 128
@@ -20,16 +20,17 @@ WIDTHS = [width for width in range(11, 31) for _ in range(10)]
 def contenders() -> dict[str, Callable[[], Work]]:
     settings = ["system=lorenz_x", "model=mlp_pool", "model.dimension=4", "model.delay=1"]
     job = experiment(*settings, f"trainer.epochs={EPOCHS}", f"trainer.batch={BATCH}")
-    assert isinstance(job.model, MLP)
-    trainer = job.model.trainer
+    assert isinstance(job.model, Learner)
+    method = job.model.method
+    trainer = method.trainer
     assert isinstance(trainer, Descent)
     rng = np.random.default_rng(0)
-    inputs, labels = job.model.examples(job.task.train, rng).arrays()
+    (inputs, *_), labels = method.examples(job.task.train, rng).every()
 
     def ours() -> Work:
         import torch
 
-        from chaosbench.models.perceptron_pool import PaddedPool, Rows
+        from chaosbench.models.regressors.perceptron_pool import PaddedPool, Rows
 
         def work() -> None:
             networks = [Perceptron((inputs.shape[1], width, 1)) for width in WIDTHS]

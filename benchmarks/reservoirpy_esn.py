@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from reservoirpy.nodes import Reservoir, Ridge
 
-from chaosbench.models.base import Forecaster
-from chaosbench.models.validation import Validation
-from chaosbench.physics import Physics
-from chaosbench.series import Scaler, Series, windows
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.series import Series
+from chaosbench.data.windows import windows
+from chaosbench.dynamics.forecaster import Forecaster
+from chaosbench.dynamics.physics import Physics
+from chaosbench.selection.validation import Validation
 from chaosbench.typedefs import Array
 
 WARMUP = 100

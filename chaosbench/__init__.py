@@ -8,14 +8,14 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `import chaosbench` and `chaosbench --help` are quick.
 _EXPORTS = {
     "ChaosbenchError": "errors",
-    "Forecaster": "models.base",
+    "Forecaster": "dynamics.forecaster",
     "Run": "runs.run",
-    "Series": "series",
-    "Stepper": "models.base",
+    "Series": "data.series",
+    "Stepper": "dynamics.forecaster",
     "System": "systems.base",
     "analyze": "api",
     "load": "runs.run",
-    "read_series": "systems.reading.reader",
+    "read_series": "data.reading.reader",
     "run": "api",
     "simulate": "api",
 }
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
     from chaosbench.api import analyze as analyze
     from chaosbench.api import run as run
     from chaosbench.api import simulate as simulate
+    from chaosbench.data.reading.reader import read_series as read_series
+    from chaosbench.data.series import Series as Series
+    from chaosbench.dynamics.forecaster import Forecaster as Forecaster
+    from chaosbench.dynamics.forecaster import Stepper as Stepper
     from chaosbench.errors import ChaosbenchError as ChaosbenchError
-    from chaosbench.models.base import Forecaster as Forecaster
-    from chaosbench.models.base import Stepper as Stepper
     from chaosbench.runs.run import Run as Run
     from chaosbench.runs.run import load as load
-    from chaosbench.series import Series as Series
     from chaosbench.systems.base import System as System
-    from chaosbench.systems.reading.reader import read_series as read_series
 
 
 def __getattr__(name: str) -> Any:

@@ -1,18 +1,21 @@
 """The functions that start work from Python. The command line calls the same ones."""
 
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from chaosbench.assembly import build_system
 from chaosbench.components import checked, importable
 from chaosbench.config import Composer, directory_of, quoted
+from chaosbench.data.series import Series
+from chaosbench.data.usable import unbroken
 from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
 from chaosbench.runs.directory import claim, explained, record_failure
 from chaosbench.runs.run import Run
-from chaosbench.series import Series
-from chaosbench.stopping import supervised
-from chaosbench.threads import repeatable_rounding
+from chaosbench.runtime.stopping import supervised
+from chaosbench.runtime.threads import repeatable_rounding
+from chaosbench.systems.own_data import Trials
 from chaosbench.typedefs import Count
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ Folder = str | os.PathLike[str] | None
 def run(
     *overrides: str,
     data: Any = None,
+    trials: Iterable[Any] | None = None,
     dt: float | None = None,
     physics: Any = None,
     config_dir: Folder = None,
@@ -31,11 +35,18 @@ def run(
     """Train and score one model, as `chaosbench run` does with the same overrides.
 
     `data` is an array [time] or [time, dim], or a pandas Series or DataFrame, sampled every `dt`.
+    `trials` is a list of them, in its place.
     `physics` is step(state) or a right-hand side f(t, y); docs/your-own-equations.md has more.
     `config_dir` holds your own configs and code.
     """
     if not all(isinstance(line, str) for line in overrides):
         raise ChaosbenchError('an override is text, such as "model=auto".\nPass a series as data=.')
+    if trials is not None:
+        if data is not None or hasattr(trials, "iloc") or not isinstance(trials, Iterable):
+            raise ChaosbenchError(
+                "trials= is a list of records, in place of data=.\nGive just one of them."
+            )
+        data = Trials(list(trials))
     if data is not None:
         if any(line.startswith("system=") and line != "system=file" for line in overrides):
             raise ChaosbenchError("data= takes the place of a system.\nLeave system= out.")
@@ -50,11 +61,11 @@ def run(
     with supervised():
         experiment = Experiment(composer.resolve_own(composed), data, physics)
         composer.add_others(experiment.config, composed)
-        directory, ticket = directory_of(composed, "run"), experiment.ticket(command)
-    claim(directory, experiment.config, ticket)
+        directory, identity = directory_of(composed, "run"), experiment.identity(command)
+    claim(directory, experiment.config, identity)
     try:
         with supervised():
-            return experiment.run(directory, ticket)
+            return experiment.run(directory, identity)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"hydra.run.dir={quoted(directory)}")  # which resumes it
         raise
@@ -84,7 +95,7 @@ def analyze(data: Any, dt: float | None = None, **options: Any) -> "Analysis":
     `data` is as for `run`, or a Series. The `options` are those of `read_series`.
     """
     from chaosbench.analysis.diagnosis import diagnose
-    from chaosbench.systems.reading.reader import as_series
+    from chaosbench.data.reading.reader import as_series
 
-    series = as_series(data, dt=dt, **options)
+    series = unbroken(as_series(data, dt=dt, **options))
     return diagnose(series.values, series.dt, names=series.names)

@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import pkgutil
-import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +17,36 @@ from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
 TARGET = "_target_"
-_OWN_CLASS = re.compile(r"chaosbench\.(systems|models|training|evaluation)\.[a-z]\w*\.[A-Z]\w*")
+
+# The public names by which configs and saved runs know the package's classes, wherever they move.
+BUILT_IN = {
+    "evaluator": "evaluation.task.Evaluator",
+    "ar": "models.autoregression.Autoregression",
+    "climatology": "models.baselines.Climatology",
+    "persistence": "models.baselines.Persistence",
+    "physics": "models.baselines.PhysicsAlone",
+    "esn": "models.esn.ESN",
+    "linear": "models.linear.Linear",
+    "lstm": "models.lstm.LSTM",
+    "mlp": "models.mlp.MLP",
+    "nvar": "models.nvar.NVAR",
+    "parrot": "models.parrot.Parrot",
+    "auto": "selection.auto.Auto",
+    "duffing": "systems.duffing.Duffing",
+    "dysts": "systems.dysts_flows.DystsFlow",
+    "henon": "systems.henon.Henon",
+    "ks": "systems.kuramoto_sivashinsky.KuramotoSivashinsky",
+    "ks_periodic": "systems.kuramoto_sivashinsky.PeriodicKuramotoSivashinsky",
+    "lorenz": "systems.lorenz.Lorenz",
+    "lorenz96": "systems.lorenz96.Lorenz96",
+    "mg": "systems.mackey_glass.MackeyGlass",
+    "file": "systems.own_data.OwnData",
+    "recorded": "systems.recorded.Recorded",
+    "adam": "training.adam.Adam",
+    "levenberg_marquardt": "training.levenberg_marquardt.LevenbergMarquardt",
+    "ridge": "training.ridge.Ridge",
+    "sgd_aicg": "training.sgd_aicg.SGDAICg",
+}
 
 
 @contextmanager
@@ -37,14 +65,16 @@ def importable(folders: Sequence[str]) -> Iterator[None]:
 def foreign_code(config: Config, sections: Sequence[str]) -> list[str]:
     """What these sections of `config` name that is not one of the package's own classes."""
     names = [config[section].get(TARGET) for section in sections]
-    found = [str(name) for name in names if name and not _OWN_CLASS.fullmatch(str(name))]
+    found = [str(name) for name in names if name and str(name) not in BUILT_IN]
     if "system" in sections and config["system"].get("physics"):
         found.append(str(config["system"]["physics"]))
     return found
 
 
 def locate(target: str) -> Any:
-    """Import the class or function with this dotted name."""
+    """Import the class or function with this public or dotted name."""
+    if target in BUILT_IN:
+        return pkgutil.resolve_name(f"chaosbench.{BUILT_IN[target]}")
     try:
         return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
@@ -55,7 +85,11 @@ def locate(target: str) -> Any:
 
 
 def build(
-    section: str, settings: Config, kind: type, shared: Collection[str] = (), **offered: Any
+    section: str,
+    settings: Config,
+    kind: type | tuple[type, ...],
+    shared: Collection[str] = (),
+    **offered: Any,
 ) -> Any:
     """Call the class that `settings` names, with the other settings as keyword arguments.
 
@@ -68,15 +102,22 @@ def build(
             f"{choice} names no class.\nAdd `{TARGET}: module.Class` to its YAML."
         )
     target = locate(settings[TARGET])
-    # A name inside the package must be defined there, and not be one that it imports.
-    own = not _OWN_CLASS.fullmatch(settings[TARGET]) or target.__module__.startswith("chaosbench.")
-    if not (own and inspect.isclass(target) and issubclass(target, kind)):
+    if not (inspect.isclass(target) and issubclass(target, kind)):
+        base = kind[0] if isinstance(kind, tuple) else kind
         raise ChaosbenchError(
-            f"{settings[TARGET]} cannot be a {section}.\nDerive it from chaosbench.{kind.__name__}."
+            f"{settings[TARGET]} cannot be a {section}.\nDerive it from chaosbench.{base.__name__}."
         )
     if inspect.isabstract(target):
         lacking = " and ".join(sorted(getattr(target, "__abstractmethods__", ())))
         raise ChaosbenchError(f"{settings[TARGET]} lacks {lacking}.\nAdd that to the class.")
+    return construct(section, target, settings, shared, **offered)
+
+
+def construct(
+    section: str, target: Any, settings: Config, shared: Collection[str] = (), **offered: Any
+) -> Any:
+    """The same for a `target` class that is given."""
+    choice = f"{section}={settings['name']}" if "name" in settings else section
     parameters = inspect.signature(target).parameters
     arguments = {key: value for key, value in offered.items() if key in parameters}
     hints = parameter_types(target)

@@ -118,8 +118,10 @@ class Composer:
         for group in _PARTS:
             if not isinstance(config[group], dict):
                 raise ChaosbenchError(f"{group} is a group.\nChoose with {group}=NAME.")
-        if isinstance(path := config["system"].get("path"), str):
-            config["system"]["path"] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+        if path := config["system"].get("path"):
+            config["system"]["path"] = (
+                [*map(_absolute, path)] if isinstance(path, list) else _absolute(path)
+            )
         folders = self.code_folders if foreign_code(config, _PARTS) else []
         return config | {"others": {}, "code": folders}
 
@@ -310,6 +312,12 @@ def _as_text(line: str) -> str:
     if value.startswith("[") and value.endswith("]"):
         return f"{key}=[{','.join(quoted(item.strip()) for item in value[1:-1].split(','))}]"
     return f"{key}={quoted(value)}"
+
+
+def _absolute(path: Any) -> Any:
+    if not isinstance(path, str):
+        return path
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
 def _plain(composed: DictConfig, keys: Sequence[str]) -> Config:

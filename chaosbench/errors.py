@@ -3,8 +3,6 @@
 import difflib
 from collections.abc import Iterable
 
-from chaosbench.machine import memory_limit
-
 OUT_OF_MEMORY = (
     "the memory ran out.\nUse a smaller model or a shorter series, or allow more memory."
 )
@@ -32,18 +30,3 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     return (
         f"Choose from: {', '.join(options)}. {otherwise}".strip() if options else "There are none."
     )
-
-
-def require_memory(size: float, purpose: str, remedy: str) -> None:
-    """Refuse work whose arrays, of `size` bytes, would take more than half of the machine's
-    memory, or more than this process is allowed."""
-    limit, source = memory_limit()
-    if size > limit:
-        raise ChaosbenchError(
-            f"{purpose} would need about {_gigabytes(size)}, and the limit is "
-            f"{_gigabytes(limit)}, {source}.\n{remedy}"
-        )
-
-
-def _gigabytes(size: float) -> str:
-    return f"{min(size, 1e300) / 1e9:.3g} GB"

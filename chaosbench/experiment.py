@@ -18,28 +18,36 @@ from chaosbench.assembly import (
     winning_config,
 )
 from chaosbench.components import build, checked, foreign_code, importable
+from chaosbench.data.roles import cast, roles_of
+from chaosbench.data.series import Series
+from chaosbench.dynamics.equations import Sample
+from chaosbench.dynamics.forecaster import (
+    Forecaster,
+    as_shown,
+    context_of,
+    forecast_apart,
+    recorded_fit,
+)
+from chaosbench.dynamics.physics import physics_probe
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
-from chaosbench.evaluation.skill import Skill, forecast_starts, score
-from chaosbench.evaluation.task import Evaluator
-from chaosbench.models.auto import Auto
-from chaosbench.models.base import FitRecord, Forecaster, context_of, forecast_apart, recorded_fit
-from chaosbench.physics import physics_probe
-from chaosbench.provenance import versions
-from chaosbench.rivals import Rivals
+from chaosbench.evaluation.rivals import Rivals
+from chaosbench.evaluation.skill import forecast_starts, score
+from chaosbench.evaluation.task import Evaluator, held_out
 from chaosbench.runs import files, results
-from chaosbench.runs.directory import Ticket, is_complete
-from chaosbench.runs.identity import new_ticket
+from chaosbench.runs.directory import Identity, is_complete
+from chaosbench.runs.identity import identify
 from chaosbench.runs.lock import locked
+from chaosbench.runs.metrics import Metrics, Protocol
 from chaosbench.runs.run import Run, load
-from chaosbench.series import Series
+from chaosbench.runtime.provenance import versions
+from chaosbench.runtime.threads import repeatable_rounding, thread_limit
+from chaosbench.selection.auto import Auto
 from chaosbench.systems.base import Simulated
-from chaosbench.threads import repeatable_rounding, thread_limit
 from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
 from chaosbench.typedefs import Config
 
-_TRAIN_SHARE = 0.8  # of a series whose config gives no system.train_steps
 _PHYSICS_SAMPLE = 200
 _CHECKED = (".csv", ".safetensors", ".yaml")
 
@@ -80,16 +88,19 @@ class Experiment:
             check_device(checked("device", config["device"], str))
             with self.timed("data"), repeatable_rounding():
                 series = shared(_checked_series(self.system.series()))
-                train_steps = settings["train_steps"] or int(_TRAIN_SHARE * len(series))
-                self.task = self.evaluator.task(
-                    series, train_steps, settings["noise"], settings["seed"]
+                keys = ("inputs", "targets", "angles", "period")
+                series = cast(series, roles_of(series, **{key: settings[key] for key in keys}))
+                # A simulation in trials shares its training and its test steps out among them.
+                train_steps = (
+                    None if series.trials and settings["trials"] else settings["train_steps"]
                 )
+                split = held_out(series, train_steps, settings["test_trials"])
+                self.task = self.evaluator.task(series, split, settings["noise"], settings["seed"])
             config["evaluator"]["horizon"] = self.task.horizon
-            train = self.task.train
-            self.physics_sample = train.values[-_PHYSICS_SAMPLE:]
-            self.physics = build_physics(
-                config, self.system, self.physics_sample, train.dt, physics
-            )
+            trial = self.task.train.interpolated().longest_trial()
+            values, drive = trial.values[-_PHYSICS_SAMPLE:], trial.drive[-_PHYSICS_SAMPLE:]
+            self.sample = Sample(values, drive, trial.dt, trial.roles.inputs)
+            self.physics = build_physics(config, self.system, self.sample, physics)
             self.model = self.new_model(config)
         self.given_physics = physics
         if physics is not None:
@@ -97,15 +108,15 @@ class Experiment:
             settings["physics"] = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
 
     def new_model(self, config: Config) -> Forecaster:
-        model = build_model(config, self.physics, self.task.horizon, self.task.guard.drift)
-        model.check(self.task.train)
+        model = build_model(config, self.physics, self.task.horizon, self.task.guard)
+        model.check(as_shown(model, self.task.train))
         context_of(model, self.task.train_steps)
         return model
 
-    def ticket(self, command: str) -> Ticket:
-        return new_ticket(self.config, self.task, self.physics, command)
+    def identity(self, command: str) -> Identity:
+        return identify(self.config, self.task, self.physics, command)
 
-    def run(self, directory: Path, ticket: Ticket) -> Run:
+    def run(self, directory: Path, identity: Identity) -> Run:
         """Fit, score and save into a claimed `directory`, unless that has been done."""
         if not is_complete(directory):
             with (
@@ -114,11 +125,11 @@ class Experiment:
                 importable(self.config["code"]),
                 checkpoint.saving_to(directory),
             ):
-                return self._run(directory, ticket)
+                return self._run(directory, identity)
         done = load(directory, physics=self.given_physics)
         return replace(done, code_folders=self.config["code"])
 
-    def _run(self, directory: Path, ticket: Ticket) -> Run:
+    def _run(self, directory: Path, identity: Identity) -> Run:
         from chaosbench.report.page import write_run_report  # matplotlib is slow to import
 
         task = self.task
@@ -130,7 +141,7 @@ class Experiment:
             forecasts = forecast_starts(model, task)
         skill = score(forecasts, task)
         samples = results.forecast_samples(forecasts, skill, task, model)
-        samples |= physics_probe(self.physics, self.physics_sample)
+        samples |= physics_probe(self.physics, self.sample.values, self.sample.drive)
         reloads = self._reloads(model, winning_config(self.config, record.facts))
         del forecasts
         with self.timed("baselines"):
@@ -145,11 +156,28 @@ class Experiment:
         for name, other in rivals.scores.items():
             samples |= results.baseline_samples(name, other)
         files.write_arrays(directory / files.SAMPLES, samples)
-        metrics = self._metrics(skill, rivals, record, exponent)
-        metrics |= {"climate": climate, "reloads": reloads, "command": ticket.command}
         kept = [path for path in sorted(directory.iterdir()) if path.suffix in _CHECKED]
-        metrics["files"] = {path.name: files.checksum(path) for path in kept}
-        run = Run(directory, files.strict(metrics), fitted=model)
+        metrics = Metrics(
+            **vars(skill.summary(exponent)),
+            format=files.FORMAT,
+            **{group: self.config[group]["name"] for group in ("system", "model", "trainer")},
+            seed=self.config["seed"],
+            command=identity.command,
+            protocol=self._protocol(exponent),
+            skill_times=skill.skill_times,
+            replaced=int(skill.replaced.sum()),
+            baselines={name: other.summary(exponent) for name, other in rivals.scores.items()},
+            not_compared=rivals.not_compared,
+            verdict=rivals.verdict(skill, self.config, task, record.facts.get("winner")),
+            climate=climate,
+            fit=record.facts,
+            data=results.described(task),
+            seconds=self.timed.seconds,
+            versions=versions(),
+            files={path.name: files.checksum(path) for path in kept},
+            reloads=reloads,
+        )
+        run = Run(directory, files.strict({"format": files.FORMAT} | asdict(metrics)), fitted=model)
         write_run_report(run, directory)
         files.write_json(directory / files.METRICS, run.metrics)
         return run
@@ -158,53 +186,29 @@ class Experiment:
         """Whether a user's model, restored from its saved state, forecasts as the live one."""
         if not foreign_code(config, ["model"]):
             return True
-        histories = self.task.histories(model.context)[:: len(self.task.starts) // 5 + 1]
+        some = replace(self.task, starts=self.task.starts[:: len(self.task.starts) // 5 + 1])
+        histories, drive = some.histories(model.context), some.drive(model.context, 3)
         try:
             copy = self.new_model(config)
             copy.restore(model.state())
-            live, again = (forecast_apart(one, histories, 3) for one in (model, copy))
+            live, again = (forecast_apart(one, histories, 3, drive) for one in (model, copy))
             return bool(np.allclose(again, live, rtol=1e-6, atol=0, equal_nan=True))
         except Exception:
             return False
 
-    def _metrics(
-        self, skill: Skill, rivals: Rivals, record: FitRecord, exponent: float | None
-    ) -> Config:
-        config, task = self.config, self.task
-        verdict = rivals.verdict(skill, config, task, record.facts.get("winner"))
-        return {
-            "format": files.FORMAT,
-            **{group: config[group]["name"] for group in ("system", "model", "trainer")},
-            "seed": config["seed"],
-            "protocol": {
-                "dt": task.clean.dt,
-                "train_steps": task.train_steps,
-                "starts": len(task.starts),
-                "horizon": task.horizon,
-                "threshold": task.threshold,
-                "normalisation": task.normalisation,
-                "noise": config["system"]["noise"],
-                "lyapunov_exponent": exponent,
-                "data_sha256": task.data_sha256,
-            },
-            **skill.summary(exponent),
-            "skill_times": skill.skill_times(),
-            "replaced": int(skill.replaced.sum()),
-            "baselines": {name: other.summary(exponent) for name, other in rivals.scores.items()},
-            "not_compared": rivals.not_compared,
-            "verdict": verdict and asdict(verdict),
-            "fit": record.facts,
-            "data": {
-                "names": task.clean.names,
-                "rows": len(task.clean),
-                "unit": task.clean.unit,
-                "grid": task.clean.grid,
-                "clock": asdict(task.clean.clock),
-                "source": task.clean.source,
-            },
-            "seconds": self.timed.seconds,
-            "versions": versions(),
-        }
+    def _protocol(self, exponent: float | None) -> Protocol:
+        task = self.task
+        return Protocol(
+            dt=task.clean.dt,
+            train_steps=task.train_steps,
+            starts=len(task.starts),
+            horizon=task.horizon,
+            threshold=task.threshold,
+            normalisation=self.evaluator.normalisation,
+            noise=self.config["system"]["noise"],
+            lyapunov_exponent=exponent,
+            data_sha256=task.data_sha256,
+        )
 
 
 def _checked_series(series: Any) -> Series:
@@ -212,10 +216,11 @@ def _checked_series(series: Any) -> Series:
     values = getattr(series, "values", None)
     shaped = isinstance(series, Series) and np.shape(series.values)[1:] == (series.dim,)
     if not (
-        shaped and isinstance(values, np.ndarray) and np.isfinite(values).all() and series.dt > 0
+        shaped and isinstance(values, np.ndarray) and not np.isinf(values).any() and series.dt > 0
     ):
         raise ChaosbenchError(
             "the system's series() gave no Series of finite values and a positive dt.\n"
-            "Return chaosbench.Series(values, dt, names), with values an array [time, len(names)]."
+            "Return chaosbench.Series(values, dt, names), with values an array [time, len(names)] "
+            "that has NaN for a gap."
         )
     return replace(series, values=values.astype(float, copy=False))

@@ -21,3 +21,12 @@ Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Ge(0), Lt(1)]
 Factor = Annotated[float, Gt(0), Le(1)]
+
+
+def prefixed(prefix: str, state: Arrays) -> Arrays:
+    return {prefix + key: value for key, value in state.items()}
+
+
+def part(state: Arrays, prefix: str) -> Arrays:
+    """The entries of `state` under `prefix`."""
+    return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}

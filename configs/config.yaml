@@ -17,6 +17,13 @@ system:
   name: ${hydra.runtime.choices.system}
   train_steps: null # null: 80% of the series
   columns: null # the variables to forecast, by name or by number from 1
+  inputs: null # columns whose future is known
+  targets: null # the variables that are scored. null: all
+  angles: null # variables that are equal modulo 2π
+  period: null # of a forcing. null: for dates, the day, the week and the year are tried
+  test_trials: null # those to hold out, counted from 1. null: the last fifth
+  trials: null # a simulation's samples, in that many trials
+  gaps: 0.0 # the share of the values that are dropped at random
   noise: 0.0 # relative to each variable's spread
   seed: 0
   lyapunov_exponent: null # null: the system's own, where it has one
@@ -26,6 +33,8 @@ model:
   name: ${hydra.runtime.choices.model}
   family: ${.name}
   hybrid: false
+  input_dimension: null # how many samples of each input a learner reads. null: chosen
+  input_delay: 1 # steps between them
   follow_level: true # learn a variable that trends or wanders as departures from its recent level
 trainer:
   name: ${hydra.runtime.choices.trainer}

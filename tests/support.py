@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from chaosbench import Series
 from chaosbench.assembly import build_system
 from chaosbench.config import Composer
 from chaosbench.experiment import Experiment
@@ -19,6 +20,7 @@ SMALL_TASK += ["evaluator.climate=0"]
 SMALL_DATA = ["system.train_steps=400", "system.test_steps=100", "system.transient=200"]
 SMALL_NETWORK = ["model.hidden=6", "trainer.epochs=2", "device=cpu"]
 TINY = [*SMALL_TASK, *SMALL_DATA]
+BRIEF = ["evaluator.baselines=[]", "evaluator.climate=0"]
 
 
 def config(*overrides):
@@ -27,6 +29,10 @@ def config(*overrides):
 
 def system(name, *overrides):
     return build_system(config(f"system={name}", "evaluator.baselines=[]", *overrides))
+
+
+def record(values):
+    return Series(values, 1.0, tuple(f"x{at}" for at in range(values.shape[1])))
 
 
 def experiment(*overrides):

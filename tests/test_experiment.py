@@ -28,8 +28,8 @@ QUICK = {
 @pytest.fixture(autouse=True)
 def _few_free_runs(monkeypatch):
     """Models this small are seldom steady, and trying every cure would take most of the time."""
-    monkeypatch.setattr("chaosbench.models.steadiness._RUNS", ((8, 5), (8, 20)))
-    monkeypatch.setattr("chaosbench.models.rehearsal._RUNS", ((8, 5),))
+    monkeypatch.setattr("chaosbench.selection.steadiness._RUNS", ((8, 5), (8, 20)))
+    monkeypatch.setattr("chaosbench.models.regressors.rehearsal._RUNS", ((8, 5),))
 
 
 def small(model, system="lorenz"):
@@ -45,7 +45,7 @@ def outcome(overrides, change=lambda values, task: None):
     job = experiment(*overrides)
     series = job.system.series()
     change(series.values, job.task)
-    task = job.evaluator.task(series, job.task.train_steps, job.config["system"]["noise"], 0)
+    task = job.evaluator.task(series, job.task.split, job.config["system"]["noise"], 0)
     job.task = task
     (model := job.new_model(job.config)).fit(task.train)
     weights = getattr(model, "winner", model).state() | task.guard.state()
@@ -65,7 +65,10 @@ def test_every_pair_runs_and_loads_as_it_ran(system, model):
     live = forecast_starts(job.model, job.task).values
     history = job.task.histories(job.task.guard.context(job.model) + 3)
     loaded = chaosbench.load(run.path)
-    np.testing.assert_array_equal(loaded.forecast(history, steps=12), live)
+    time = job.task.drive(1)[:, 0, 0] if system == "duffing" else None
+    if system in RECORDS:
+        time = job.task.clean.clock.times(0, len(job.task.clean), 1)[job.task.starts - 1]
+    np.testing.assert_array_equal(loaded.forecast(history, steps=12, time=time), live)
     assert loaded.metrics == run.metrics
     assert len(loaded.curves) == 12
 

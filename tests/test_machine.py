@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from chaosbench import ChaosbenchError, machine
-from chaosbench.errors import require_memory
+from chaosbench import ChaosbenchError
+from chaosbench.runtime import machine
+from chaosbench.runtime.machine import require_memory
 
 ABSURD = {
     "-m seed=range(1000) system.seed=range(1000) model.hidden=range(1,1001)": "1e+09 jobs",

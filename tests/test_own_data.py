@@ -15,11 +15,11 @@ from support import ROOT, SMALL_TASK, cli, config
 from threadpoolctl import threadpool_info
 
 import chaosbench
+from chaosbench.data.windows import windows
 from chaosbench.evaluation.bands import half_widths
 from chaosbench.evaluation.skill import forecast_starts
 from chaosbench.experiment import Experiment
 from chaosbench.runs.outlook import outlook
-from chaosbench.series import windows
 
 
 def autoregressive(length, seed=0):
@@ -57,9 +57,8 @@ def test_filling_uses_nothing_held_out_and_filled_values_are_not_scored():
 
     first, second = run(0), run(50)
     np.testing.assert_equal(first.model.state(), second.model.state())
-    assert first.metrics["protocol"]["train_steps"] == 395
-    assert not set(first.valid_times["start"]) & {*range(396, 406), 451, 452, 453}
-    assert first.valid_times["valid_time"][0] > 10  # its first ten steps are all filled
+    assert not set(first.valid_times["start"]) & {*range(395, 406), 450, 451, 452, 453}
+    assert first.metrics["data"]["gaps"] == 13
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -4,7 +4,7 @@ import pytest
 from support import SMALL_DATA
 
 import chaosbench
-from chaosbench.threads import allowed_threads, blas, side_by_side
+from chaosbench.runtime.threads import allowed_threads, blas, side_by_side
 
 WIDE = ["system=lorenz96", "model=persistence", *SMALL_DATA, "system.test_steps=200"]
 
@@ -23,7 +23,7 @@ def test_jobs_run_at_once_with_one_blas_thread_each():
 
 def test_baselines_score_the_same_side_by_side(no_figures, monkeypatch):
     together = chaosbench.run(*WIDE, "threads=2").metrics["baselines"]
-    monkeypatch.setattr("chaosbench.rivals._LARGE_BATCH", 10**9)
+    monkeypatch.setattr("chaosbench.evaluation.rivals._LARGE_BATCH", 10**9)
     in_turn = chaosbench.run(*WIDE, "threads=1").metrics["baselines"]
     assert list(together) == ["climatology", "ar", "physics", "hybrid_linear"]
     for name, scores in in_turn.items():

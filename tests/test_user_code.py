@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 from chaosbench.components import importable
-from chaosbench.user_code import user_code_digest
+from chaosbench.runtime.user_code import user_code_digest
 
 FILES = {
     "own_model.py": "import yaml\ndef fit():\n    from own_parts import near\n",

@@ -12,7 +12,7 @@ from chaosbench.cli.report import report
 from chaosbench.cli.shared import check_output
 from chaosbench.cli.sweeping import run_sweep
 from chaosbench.report import style
-from chaosbench.writing import write_atomically
+from chaosbench.runtime.writing import write_atomically
 
 RUN = ["system=henon", "model=persistence", *SMALL_TASK]
 

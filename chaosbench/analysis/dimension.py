@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from chaosbench.series import embedding_span, windows
+from chaosbench.data.windows import embedding_span, windows
 from chaosbench.typedefs import Array
 
 _QUERIES = 2000  # points whose neighbour is looked up; every point can be that neighbour

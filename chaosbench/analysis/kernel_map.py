@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from chaosbench.analysis.reconstruction import rms_length, spread_indices
 from chaosbench.analysis.tangent import tangent_growth
-from chaosbench.series import embedding_span, windows
+from chaosbench.data.windows import embedding_span, windows
 from chaosbench.typedefs import Array
 
 _ROWS = 6000  # fitted, spread over the record

@@ -11,8 +11,8 @@ from chaosbench.analysis.drift import drift
 from chaosbench.analysis.lyapunov import SHORTEST
 from chaosbench.analysis.outliers import without_overloads, without_spikes
 from chaosbench.analysis.reconstruction import spread_indices, standardise
+from chaosbench.data.scaling import Scaler
 from chaosbench.errors import ChaosbenchError
-from chaosbench.series import Scaler
 from chaosbench.typedefs import Array
 
 _FEWEST = 30  # samples below which there is not even a curve to show

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from chaosbench.series import embedding_span, windows
+from chaosbench.data.windows import embedding_span, windows
 from chaosbench.typedefs import Array
 
 _GRID = 2.0**-24  # in standard deviations: far above rounding errors, far below any real signal

@@ -21,6 +21,7 @@ def analyze(
     ] = None,
     force: shared.Force = False,
     dt: shared.Step = None,
+    resample: shared.Resample = None,
     fill: shared.Fill = None,
     time: shared.Time = None,
     decimal: shared.Decimal = None,
@@ -30,8 +31,10 @@ def analyze(
 ) -> None:
     """Is a series chaotic? Find its delay, dimension, Lyapunov exponent and horizon."""
     from chaosbench.analysis.diagnosis import diagnose
+    from chaosbench.data.reading.reader import as_series, read_series
+    from chaosbench.data.usable import unbroken
     from chaosbench.report import analysis_summary, summary
-    from chaosbench.systems.reading.reader import as_series, read_series
+    from chaosbench.runs.metrics import source_of
 
     given = shared.reader_options(context)
     if out:
@@ -49,13 +52,14 @@ def analyze(
         series = as_series(simulate(source), column, dt=dt)
     else:
         series = read_series(source, **given)
+    series = unbroken(series)
     analysis = diagnose(series.values, series.dt, names=series.names)
     if as_json:
         read = {"dt": series.dt, "unit": series.unit, "source": series.source}
         print(json.dumps(analysis.to_dict() | read, indent=2, allow_nan=False))
     else:
         lines = analysis_summary.diagnosis(analysis, series)
-        print(*summary.what_was_read(series.source), *lines, sep="\n")
+        print(*summary.what_was_read(source_of(series.source)), *lines, sep="\n")
     if out:
         from chaosbench.report.analysis_figure import draw_analysis
 

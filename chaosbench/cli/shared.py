@@ -15,6 +15,7 @@ Column = Annotated[
     typer.Option("--column", help="A variable, by name or by number from 1. Repeat for several."),
 ]
 Step = Annotated[float | None, typer.Option(help="The time step, where no column gives it.")]
+Resample = Annotated[str | None, typer.Option(metavar="STEP", help="Put uneven times on a grid.")]
 Fill = Annotated[str | None, typer.Option(metavar="linear", help="Interpolate gaps.")]
 Time = Annotated[str | None, typer.Option(help="The time column, or none.")]
 Decimal = Annotated[str | None, typer.Option(metavar="point|comma", help="The decimal mark.")]
@@ -30,7 +31,7 @@ ConfigDir = Annotated[
     typer.Option("--config-dir", "-cd", help="A folder with your own configs and code."),
 ]
 
-_FOR_THE_READER = ("dt", "fill", "time", "decimal", "dayfirst", "missing", "key")
+_FOR_THE_READER = ("dt", "resample", "fill", "time", "decimal", "dayfirst", "missing", "key")
 
 
 def reader_options(context: typer.Context) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from chaosbench.cli import terminal
 from chaosbench.config import quoted
 from chaosbench.errors import ChaosbenchError
-from chaosbench.progress import note
 from chaosbench.report.comparison import compare
 from chaosbench.runs.run import Run, load
+from chaosbench.runtime.progress import note
 from chaosbench.sweeps.grid import Sweep
 
 

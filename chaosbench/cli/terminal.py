@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table as RichTable
 
-from chaosbench.progress import log_lines, reporting
 from chaosbench.report import summary, trust
 from chaosbench.report.comparison import Comparison
 from chaosbench.report.table import Table
 from chaosbench.runs.run import Run
+from chaosbench.runtime.progress import log_lines, reporting
 
 
 @contextmanager
@@ -51,13 +51,12 @@ def progress() -> Iterator[None]:
 
 def show_run(run: Run) -> None:
     print(*summary.heading(run), sep="\n")
-    if "ranking" in run.metrics["fit"]:
-        show_table(summary.ranking(run))
-    if "gdf" in run.metrics["fit"]:
-        show_table(summary.aicg_table(run))
+    for table in summary.details(run):
+        show_table(table)
     for line in summary.findings(run):
         print(line)
-    show_table(summary.against_baselines(run))
+    for table in summary.score_tables(run):
+        show_table(table)
     print(*trust.of_run(run), sep="\n")
     print(f"Saved in {short(run.path)}")
 

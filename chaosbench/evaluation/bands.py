@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from chaosbench.evaluation.task import Task
-from chaosbench.models.drift import Drift
-from chaosbench.typedefs import Array, Flags, Indices
+from chaosbench.data.angles import wrapped
+from chaosbench.estimation.drift import Drift
+from chaosbench.evaluation.task import HeldOutTask
+from chaosbench.typedefs import Array, Indices
 
 COVERAGE = 0.9
 _FEWEST, _ENOUGH = 3, 20  # independent errors
@@ -14,7 +15,7 @@ _WIDEST_LOG = 20
 _BLOCK = 100_000  # errors at a time
 
 
-def half_widths(forecast: Array, task: Task, drift: Drift) -> Array:
+def half_widths(forecast: Array, task: HeldOutTask, drift: Drift) -> Array:
     """The error that a share COVERAGE of new forecasts should stay within: [horizon, dim].
 
     It is the split-conformal quantile of the held-out errors against the observed values, widened
@@ -24,9 +25,8 @@ def half_widths(forecast: Array, task: Task, drift: Drift) -> Array:
     """
     leads = np.arange(task.horizon)
     blocks = np.array_split(leads, min(task.horizon, forecast.size // _BLOCK + 1))
-    scored = task.scored
-    widths = np.vstack([_quantiles(forecast, task, drift, scored, block) for block in blocks])
-    if drift.drifts.any():
+    widths = np.vstack([_quantiles(forecast, task, drift, block) for block in blocks])
+    if drift.drifts.any() and not task.observed.trials:
         widths *= _wandering(task, drift)
     finite = np.isfinite(widths)
     sums, terms = (
@@ -46,7 +46,7 @@ def band(values: Array, widths: Array, drift: Drift) -> tuple[Array, Array]:
     return drift.lower(drift.lift(values) - widths), drift.lower(drift.lift(values) + widths)
 
 
-def _wandering(task: Task, drift: Drift) -> Array:
+def _wandering(task: HeldOutTask, drift: Drift) -> Array:
     """By how much a drifting variable usually strays further than it did from the starts.
 
     The held-out part of a random walk holds one or two independent errors of a long lead k, and the
@@ -55,7 +55,7 @@ def _wandering(task: Task, drift: Drift) -> Array:
     weight w = 1 / (1 + (n / 20)²) fades as the number n of leads that fit among the starts grows.
     Where v is over four times V the series has changed, and its errors stand as they are.
     """
-    leads, values = np.arange(1, task.horizon + 1), drift.track(task.observed.values)
+    leads, values = np.arange(1, task.horizon + 1), drift.track(task.observed.interpolated().values)
     values = values - drift.slope * np.arange(len(values))[:, None]
 
     def mean_square(lasts: Indices, lead: int) -> Array:
@@ -71,19 +71,24 @@ def _wandering(task: Task, drift: Drift) -> Array:
     return np.where(drift.drifts & (np.array(ratios) > _CHANGED), factors, 1)
 
 
-def _quantiles(forecast: Array, task: Task, drift: Drift, scored: Flags, leads: Indices) -> Array:
-    """At some of the `leads`: [leads, dim]."""
+def errors_at(leads: Indices, forecast: Array, task: HeldOutTask, drift: Drift) -> Array:
+    """Against the observed values, at some `leads` counted from 0: [starts, leads, dim]."""
     truth = drift.track(task.observed.values)[task.starts[:, None] + leads]
-    errors = drift.lift(forecast[:, leads]) - truth
-    independent = _independent(errors * scored[:, leads, None])
-    errors = np.abs(errors)
-    errors[~scored[:, leads]] = np.nan  # sorted last
-    errors = np.ascontiguousarray(errors.transpose(1, 2, 0))
-    errors.sort()
-    counts = scored[:, leads].sum(axis=0)
+    return wrapped(drift.lift(forecast[:, leads]) - truth, task.observed.angles)
+
+
+def _quantiles(forecast: Array, task: HeldOutTask, drift: Drift, leads: Indices) -> Array:
+    """At some of the `leads`: [leads, dim]. NaN where nothing was measured."""
+    errors = errors_at(leads, forecast, task, drift)
+    counts = (~np.isnan(errors)).sum(axis=0)
+    independent = np.minimum(
+        _independent(np.where(np.isnan(errors), 0, errors)), np.maximum(counts, _FEWEST)
+    )
+    errors = np.ascontiguousarray(np.abs(errors).transpose(1, 2, 0))
+    errors.sort()  # with NaN last
     ranks = np.clip(np.round((counts + 1) * COVERAGE).astype(int), 1, np.maximum(counts, 1)) - 1
     # Student's t for that many samples, over the normal quantile, to first order.
-    return errors[np.arange(len(leads)), :, ranks] * (1 + 1 / independent)
+    return np.take_along_axis(errors, ranks[..., None], axis=2)[..., 0] * (1 + 1 / independent)
 
 
 def _independent(errors: Array) -> Array:

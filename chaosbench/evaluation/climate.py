@@ -1,11 +1,15 @@
 """Whether a model keeps the attractor when it runs free, long after its forecast is lost."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from chaosbench.evaluation.task import Task
-from chaosbench.models.base import Forecaster
-from chaosbench.series import Scaler, windows
-from chaosbench.typedefs import Array, Config
+from chaosbench.data.gaps import interpolated
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.windows import windows
+from chaosbench.dynamics.forecaster import Predictor, called, without_gaps
+from chaosbench.evaluation.task import HeldOutTask
+from chaosbench.typedefs import Array
 
 _RUNS = 10
 _TWINS = 40
@@ -14,33 +18,53 @@ _LONGEST = 50_000  # steps
 _NUDGE, _LINEAR = 1e-7, 1e-2  # of the spread: where twins start, and how far they grow freely
 
 
+@dataclass(frozen=True)
+class Climate:
+    """Of `runs` free runs of that many `steps`, the share that stayed `bounded`."""
+
+    steps: int
+    runs: int
+    bounded: float
+    distribution: float | None = None
+    spectrum: float | None = None
+    lyapunov_exponent: float | None = None
+
+
 def climate_scores(
-    model: Forecaster, task: Task, duration: float, exponent: float | None
-) -> Config:
+    model: Predictor, task: HeldOutTask, duration: float, exponent: float | None
+) -> Climate:
     """From free runs of `duration` Lyapunov times or, with no `exponent`, as long as the data.
 
     A run is bounded if it does not diverge, as the guard judges that. The distances and the model's
-    own exponent come from the bounded runs, less their first fifth. A series that drifts has no
-    climate to compare them with.
+    own exponent come from the bounded runs, less their first fifth. A series that drifts, turns or
+    is driven by inputs has no climate of its own to compare them with.
     """
-    truth, dt = task.clean.values, task.clean.dt
-    steps = min(len(truth), 2000)
+    series, dt = task.clean, task.clean.dt
+    steps = min(len(series), 2000)
     if exponent and exponent > 0:
         steps = int(np.clip(duration / (exponent * dt), 20, _LONGEST))
-    histories = task.histories(task.guard.context(model))
-    histories = histories[:: max(1, len(histories) // _RUNS)][:_RUNS]
-    runs = np.asarray(model.forecast(histories[:, -model.context :].copy(), steps), dtype=float)
-    bounded = task.guard.sound_steps(runs, histories) == steps
-    scores: Config = {"steps": steps, "runs": len(runs), "bounded": bounded.mean()}
-    scores |= dict.fromkeys(("distribution", "spectrum", "lyapunov_exponent"))
-    if bounded.any() and not task.guard.drift.window:
-        runs = runs if bounded.all() else runs[bounded]
-        settled = runs[:, steps // 5 :]
-        scores["distribution"] = distribution_distance(settled, truth)
-        scores["spectrum"] = spectrum_distance(settled, truth)
-        rate = twin_growth(model, runs, Scaler.fit(truth).spread, steps // 8)
-        scores["lyapunov_exponent"] = rate / dt
-    return scores
+    some, length = (
+        task.starts[:: max(1, len(task.starts) // _RUNS)][:_RUNS],
+        task.guard.context(model),
+    )
+    histories, drive = (
+        (few := replace(task, starts=some)).histories(length),
+        few.drive(length, steps),
+    )
+    runs = called(model, without_gaps(model, histories, drive)[:, -model.context :], steps, drive)
+    bounded = task.guard.sound_steps(runs, interpolated(histories)) == steps
+    climate = Climate(steps, len(runs), float(bounded.mean()))
+    if not bounded.any() or task.guard.drift.window or series.roles.inputs or series.roles.angles:
+        return climate
+    runs, truth = runs if bounded.all() else runs[bounded], series.interpolated().values
+    settled, spread = runs[:, steps // 5 :], Scaler.fit(truth).spread
+    rate = twin_growth(model, runs, drive[bounded, -steps:, 0], dt, spread, steps // 8)
+    return replace(
+        climate,
+        distribution=distribution_distance(settled, series.values),
+        spectrum=spectrum_distance(settled, truth),
+        lyapunov_exponent=rate / dt,
+    )
 
 
 def distribution_distance(runs: Array, truth: Array) -> float:
@@ -49,7 +73,8 @@ def distribution_distance(runs: Array, truth: Array) -> float:
     levels, spread = (np.arange(200) + 0.5) / 200, Scaler.fit(truth).spread
 
     def quantiles(values: Array) -> Array:
-        return np.sort(values, axis=None)[(levels * values.size).astype(int)]
+        ordered = np.sort(values[~np.isnan(values)])
+        return ordered[(levels * len(ordered)).astype(int)]
 
     distances = [
         np.abs(quantiles(runs[..., column]) - quantiles(truth[:, column])).mean() / spread[column]
@@ -79,9 +104,12 @@ def spectrum_distance(runs: Array, truth: Array) -> float:
     return float(np.linalg.norm(amplitudes(runs) - true) / np.linalg.norm(true))
 
 
-def twin_growth(model: Forecaster, runs: Array, spread: Array, steps: int) -> float:
+def twin_growth(
+    model: Predictor, runs: Array, times: Array, dt: float, spread: Array, steps: int
+) -> float:
     """The model's largest exponent per step: the slope of the mean log distance between twin
-    forecasts from its own `runs`, while that distance is small. NaN if there is no such stretch.
+    forecasts from its own `runs` at those `times` [runs, steps], while that distance is small. NaN
+    if there is no such stretch.
 
     A random nudge leaves the attractor, where even a stable model may amplify it for a while. So
     the twins first run until they differ in the direction that lasts, and are then brought close.
@@ -92,21 +120,25 @@ def twin_growth(model: Forecaster, runs: Array, spread: Array, steps: int) -> fl
     past = windows(runs, context)
     picks = np.linspace(past.shape[1] // 5, past.shape[1] - 1, _TWINS).astype(int)
     first = past[np.arange(_TWINS) % len(runs), picks]
+    clocks = times[np.arange(_TWINS) % len(runs), picks]  # of each history's first sample
     gap = _NUDGE * spread * np.random.default_rng(0).normal(size=(_TWINS, 1, len(spread)))
 
-    def twins(first: Array, gap: Array, steps: int) -> tuple[Array, Array]:
-        """One of each pair, with its history, and the gap to the other. Lost pairs are dropped."""
+    def twins(first: Array, gap: Array, clocks: Array, steps: int) -> tuple[Array, Array, Array]:
+        """One of each pair, with its history, the gap to the other, and the clock of its last
+        `context` samples. Lost pairs are dropped."""
         histories = np.vstack([first, first + gap])
-        first, second = np.split(np.hstack([histories, model.forecast(histories.copy(), steps)]), 2)
+        drive = (np.tile(clocks, 2)[:, None] + dt * np.arange(context + steps))[..., None]
+        first, second = np.split(np.hstack([histories, called(model, histories, steps, drive)]), 2)
         kept = np.isfinite(second - first).all(axis=(1, 2))
-        return first[kept], (second - first)[kept]
+        return first[kept], (second - first)[kept], clocks[kept] + dt * steps
 
     with np.errstate(all="ignore"):
-        first, gap = (part[:, -context:] for part in twins(first, gap, steps // 4 + 1))
+        first, gap, clocks = twins(first, gap, clocks, steps // 4 + 1)
+        first, gap = first[:, -context:], gap[:, -context:]
         sizes = np.abs(scaler.scale(gap)).max(axis=(1, 2), keepdims=True)
         if not len(first) or not sizes.all():
             return np.nan
-        gap = twins(first, gap * (_NUDGE / sizes), steps)[1][:, context:]
+        gap = twins(first, gap * (_NUDGE / sizes), clocks, steps)[1][:, context:]
         curve = np.log(np.abs(scaler.scale(gap)).max(axis=2)).sum(axis=0) / len(gap)
     usable = (curve < np.log(_LINEAR)) & (curve > np.log(1e-13))
     end = len(curve) if usable.all() else int(usable.argmin())

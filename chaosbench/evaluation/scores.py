@@ -1,6 +1,6 @@
-"""Skill scores (Lei et al. 2020, Eq. 27-29). `truth` and `forecast` are [starts, steps, dim]."""
+"""Skill scores (Lei et al. 2020, Eq. 27-29), from the values that were measured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,44 +8,46 @@ import numpy as np
 
 from chaosbench.typedefs import Array, Flags, Indices
 
-Batch = Array | Sequence[Array]
-
-_CHUNK = 60_000  # values at a time, which stay in the processor's cache
-
-
-def squared_error(truth: Batch, forecast: Array, weights: Array) -> Array:
-    """The square of Eq. 27: [starts, steps]. `weights` [dim] are 1 over its denominator."""
-    return np.concatenate([np.square(f - t) @ weights**2 for t, f in _chunks(truth, forecast)])
-
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Over the starts, each [steps, dim]: of the squared `error`, and of the products of the `true`
-    and the `predicted` anomaly with themselves and with each other."""
+    """Over the starts, each [steps, dim]: of the squared `error`, of the products of the `true` and
+    the `predicted` anomaly with themselves and with each other, and the `count` of their terms."""
 
     error: Array
     true: Array
     predicted: Array
     product: Array
+    count: Array
 
     @classmethod
-    def of(cls, truth: Batch, forecast: Array, climate: Array) -> Self:
-        """Anomalies are from the `climate`, the training mean."""
-        sums = np.zeros((4, *forecast.shape[1:]))
-        for true, predicted in _chunks(truth, forecast):
-            error, true, predicted = predicted - true, true - climate, predicted - climate
+    def of(cls, chunks: Iterable[tuple[Array, Array, Array]]) -> Self:
+        """From the error and the two anomalies, each [starts, steps, dim]. The first two are NaN
+        where nothing was measured."""
+        sums: Array = np.zeros(())
+        for error, true, predicted in chunks:
+            count = np.full(error.shape[1:], len(error))
+            if (gaps := np.isnan(true)).any():
+                error, true, predicted = (np.where(gaps, 0, v) for v in (error, true, predicted))
+                count -= gaps.sum(axis=0)
             pairs = (error, error), (true, true), (predicted, predicted), (true, predicted)
-            for total, pair in zip(sums, pairs, strict=True):
-                total += np.einsum("skd,skd->kd", *pair)
+            sums = sums + np.array([*(np.einsum("skd,skd->kd", *pair) for pair in pairs), count])
         return cls(*sums)
+
+    @property
+    def mean_squared_error(self) -> Array:
+        """NaN where a variable was never measured at a lead."""
+        return self.error / np.where(self.count > 0, self.count, np.nan)
 
     def anomaly_correlation(self, weights: Array | None = None) -> Array:
         """Eq. 29 of each variable [steps, dim] or, with their `weights`, of all [steps]. With no
-        anomaly it is 0."""
-        parts = [self.product, self.true, self.predicted]
-        product, true, predicted = parts if weights is None else (p @ weights**2 for p in parts)
+        anomaly it is 0, and with no measurement NaN."""
+        parts = [self.product, self.true, self.predicted, self.count]
+        product, true, predicted, count = (
+            parts if weights is None else (p @ weights**2 for p in parts)
+        )
         size = np.sqrt(true) * np.sqrt(predicted)
-        return product / np.where(size > 0, size, np.inf)
+        return np.where(count > 0, product / np.where(size > 0, size, np.inf), np.nan)
 
 
 def first_step(reached: Flags) -> tuple[Indices, Flags]:
@@ -55,7 +57,9 @@ def first_step(reached: Flags) -> tuple[Indices, Flags]:
     return np.where(censored, reached.shape[-1], reached.argmax(axis=-1) + 1), censored
 
 
-def _chunks(truth: Batch, forecast: Array) -> Iterator[tuple[Array, Array]]:
-    starts = _CHUNK // forecast[0].size + 1
-    for at in range(0, len(truth), starts):
-        yield np.asarray(truth[at : at + starts]), forecast[at : at + starts]
+def first_measured_step(reached: Flags, measured: Flags) -> tuple[Indices, Flags]:
+    """The same, but the steps since the last one that was `measured` earn nothing."""
+    steps, censored = first_step(reached)
+    leads = np.arange(1, reached.shape[-1] + 1)
+    passed = measured & (leads < (steps + censored)[..., None])
+    return np.maximum((passed * leads).max(axis=-1) + ~censored, 1), censored

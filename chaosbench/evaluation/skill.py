@@ -1,18 +1,21 @@
 """Scores one fitted model on a task."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from chaosbench.data.angles import wrapped
+from chaosbench.dynamics.forecaster import Forecaster, context_of, forecast_apart
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation import scores
-from chaosbench.evaluation.task import Task
-from chaosbench.models.base import Forecaster, context_of, forecast_apart
+from chaosbench.evaluation.summary import End, Scores, TargetScores, Times, ValidTime
+from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.models.guard import Forecasts
 from chaosbench.typedefs import Array, Flags, Indices
 
 USEFUL_ACC = 0.6
+_MOST_APART = 24  # targets
 _LEADS = (1, 6, 12, 60)  # a month, half a year, a year and five years of a monthly record
 
 
@@ -26,87 +29,110 @@ class Skill:
     sound: Indices  # steps before it diverged
     replaced: Flags
     squared_errors: Array  # [starts, leads], normalised; NaN where nothing was measured
-    unskilled: dict[str, Flags]  # of each variable, per lead time
+    skill_times: dict[str, End]  # of each variable
+    targets: list[str]
+    target_curves: dict[str, tuple[Array, Array]]  # the RMSE and the ACC, where they are kept apart
 
     @property
     def diverged(self) -> Flags:
         return self.sound < len(self.curves["step"])
 
-    def summary(self, exponent: float | None) -> dict[str, Any]:
-        """The entries of metrics.json. `exponent` converts to Lyapunov times."""
-        times, rmse, censored = self.valid_times, self.curves["rmse"], int(self.censored.sum())
+    def summary(self, exponent: float | None) -> Scores:
+        """`exponent` converts to Lyapunov times."""
+        times, censored = self.valid_times, int(self.censored.sum())
         q25, median, q75 = np.quantile(times, [0.25, 0.5, 0.75])
         valid = {"median": median, "mean": times.mean(), "q25": q25, "q75": q75, "max": times.max()}
         in_lyapunov_times = None
         if exponent and exponent > 0:
-            in_lyapunov_times = {key: value * exponent for key, value in valid.items()}
-        return {
-            "valid_time": valid
-            | {"censored": censored, "median_censored": 2 * censored >= len(times)},
-            "valid_lyapunov_times": in_lyapunov_times,
-            "acc_time": self._first(self.curves["acc"] < USEFUL_ACC),
-            "skill_time": self._first(np.any(list(self.unskilled.values()), axis=0)),
-            "rmse": {str(lead): rmse[lead - 1] for lead in _LEADS if lead <= len(rmse)},
-            "mean_error": self.curves["normalised_error"].mean(),
-            "diverged": int(self.diverged.sum()),
-        }
-
-    def skill_times(self) -> dict[str, Any]:
-        """When each variable's skill ends."""
-        return {name: self._first(flags) for name, flags in self.unskilled.items()}
-
-    def _first(self, reached: Flags) -> dict[str, Any]:
-        step, never = scores.first_step(reached)
-        return {"time": self.curves["time"][step - 1], "censored": bool(never)}
+            in_lyapunov_times = Times(**{key: value * exponent for key, value in valid.items()})
+        ends = [self.skill_times[name] for name in self.targets]
+        return Scores(
+            valid_time=ValidTime(
+                **valid, censored=censored, median_censored=2 * censored >= len(times)
+            ),
+            valid_lyapunov_times=in_lyapunov_times,
+            acc_time=_end(self.curves["acc"] < USEFUL_ACC, self.curves["acc"], self.curves["time"]),
+            skill_time=min(ends, key=lambda end: (end.time, end.censored)),
+            rmse=_at_leads(self.curves["rmse"]),
+            mean_error=float(np.nanmean(self.curves["normalised_error"])),
+            diverged=int(self.diverged.sum()),
+            targets={
+                name: TargetScores(_at_leads(rmse), _at_leads(acc))
+                for name, (rmse, acc) in self.target_curves.items()
+            },
+        )
 
 
-def forecast_starts(model: Forecaster, task: Task) -> Forecasts:
+def forecast_starts(model: Forecaster, task: HeldOutTask) -> Forecasts:
     """Closed-loop forecasts from every start."""
     context_of(model, task.train_steps)
-    histories = task.histories(task.guard.context(model))
+    histories, drive = task.histories(length := task.guard.context(model)), task.drive(length)
     if not model.batched or type(model).__module__.startswith("chaosbench."):
-        return task.guard.forecast(model, histories, task.horizon)
+        return task.guard.forecast(model, histories, task.horizon, drive)
     # The first start's future is in the most of the other histories, and they are yet to be seen.
-    alone = forecast_apart(model, histories[np.zeros(len(histories), int)], task.horizon)[0].copy()
-    together = forecast_apart(model, histories, task.horizon)
+    first = np.zeros(len(histories), int)
+    alone = forecast_apart(model, histories[first], task.horizon, drive[first])[0].copy()
+    together = forecast_apart(model, histories, task.horizon, drive)
     if not np.array_equal(alone, together[0], equal_nan=True):
         raise ChaosbenchError(
             "the model's forecast from one history changes with the others in its batch, which "
             "hold that one's future.\nLeave `batched = True` out of its class."
         )
-    return task.guard.mend(model, histories, together)
+    return task.guard.mend(model, histories, together, drive)
 
 
-def score(forecasts: Forecasts, task: Task) -> Skill:
-    """A forecast is valid no longer than it is sound."""
-    truth: scores.Batch = task.truth
-    forecast, weights, dt, scored = forecasts.values, task.weights, task.clean.dt, task.scored
-    if not scored.all():  # a filled value adds nothing to any sum, and is not counted
-        truth, forecast = (np.where(scored[..., None], v, task.climate) for v in (truth, forecast))
-    counts = np.where(scored.any(axis=0), scored.sum(axis=0), np.nan)
-    leads = np.arange(1.0, task.horizon + 1)
-    squares = scores.squared_error(truth, forecast, weights)
-    errors, sums = np.sqrt(squares), scores.Sums.of(truth, forecast, task.climate)
+def score(forecasts: Forecasts, task: HeldOutTask) -> Skill:
+    """A forecast is valid no longer than it is sound. A value that is missing counts for
+    nothing."""
+    series, leads, weights = task.clean, np.arange(1.0, task.horizon + 1), task.yardstick.weights
+    squares, sums = (
+        task.squared_errors(forecasts.values),
+        scores.Sums.of(_anomalies(forecasts.values, task)),
+    )
+    errors, measured = np.sqrt(squares), ~np.isnan(squares)
     lost = (errors >= task.threshold) | (leads > forecasts.sound[:, None])
-    steps, censored = scores.first_step(lost)
-    mse = sums.error / counts[:, None]
+    steps, censored = scores.first_measured_step(lost, measured)
+    mse, each_acc = sums.mean_squared_error, sums.anomaly_correlation()
+    total, counts = mse[:, series.targets].sum(axis=1), measured.sum(axis=0)
     curves = {
         "step": leads,
-        "time": leads * dt,
-        "rmse": np.sqrt(mse.sum(axis=1)),
-        "acc": np.where(counts > 0, sums.anomaly_correlation(weights), np.nan),
-        "normalised_error": errors.sum(axis=0) / counts,
-        "mse": mse.sum(axis=1),
+        "time": leads * series.dt,
+        "rmse": np.sqrt(total),
+        "acc": sums.anomaly_correlation(weights),
+        "normalised_error": np.nansum(errors, axis=0) / np.where(counts > 0, counts, np.nan),
+        "mse": total,
     }
     # On a trend, any forecast on the right side of the training mean has a high ACC.
-    unskilled = (sums.anomaly_correlation() < USEFUL_ACC) | (mse >= task.scored_variance)
+    unskilled = (each_acc < USEFUL_ACC) | (mse >= task.held_anomalies.spread**2)
     unskilled &= mse > 0  # a constant that is forecast as one has not been lost
+    ends = (_end(*pair, curves["time"]) for pair in zip(unskilled.T, mse.T, strict=True))
+    targets = {series.names[at]: at for at in np.flatnonzero(series.targets)}
+    apart = series.dim > 1 and task.apart and len(targets) <= _MOST_APART
     return Skill(
         curves,
-        steps * dt,
+        steps * series.dt,
         censored,
         forecasts.sound,
         forecasts.replaced,
-        np.where(scored, squares, np.nan),
-        dict(zip(task.clean.names, unskilled.T, strict=True)),
+        squares,
+        dict(zip(series.names, ends, strict=True)),
+        list(targets),
+        {name: (np.sqrt(mse[:, at]), each_acc[:, at]) for name, at in targets.items() if apart},
     )
+
+
+def _anomalies(forecast: Array, task: HeldOutTask) -> Iterator[tuple[Array, Array, Array]]:
+    times = task.drive(0)[..., 0]
+    for starts, truth in task.chunks():
+        error, time = wrapped(forecast[starts] - truth, task.clean.angles), times[starts]
+        yield error, task.anomalies(truth, time), task.anomalies(forecast[starts], time)
+
+
+def _end(reached: Flags, curve: Array, times: Array) -> End:
+    """When a `curve`, which is NaN at leads with no measurement, has `reached` its limit."""
+    step, never = scores.first_measured_step(reached, ~np.isnan(curve))
+    return End(float(times[step - 1]), bool(never and not np.isnan(curve).all()))
+
+
+def _at_leads(curve: Array) -> dict[str, float | None]:
+    return {str(lead): curve[lead - 1] for lead in _LEADS if lead <= len(curve)}

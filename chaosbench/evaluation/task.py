@@ -1,84 +1,71 @@
-"""The split of a series, the forecast starts, and what errors are measured against."""
+"""The task on the held-out part of a record, and the evaluator that sets it."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
 
-from chaosbench.errors import ChaosbenchError, require_memory
+from chaosbench.data.angles import wrapped
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.series import Series
+from chaosbench.data.task import (
+    Normalisation,
+    Split,
+    Task,
+    Yardstick,
+    possible_starts,
+    usual_horizon,
+)
+from chaosbench.errors import ChaosbenchError
+from chaosbench.estimation.seasons import MeanCycle
 from chaosbench.models.guard import Guard
-from chaosbench.series import Scaler, Series, windows
-from chaosbench.typedefs import Array, Count, Flags, Indices, NonNegative, Positive, Share
+from chaosbench.runtime.machine import require_memory
+from chaosbench.typedefs import Array, Count, NonNegative, Positive, Share
 
-Normalisation = Literal["rms", "spread", "variable"]
-
-_FEWEST = 10
+_FEWEST = 10  # training samples
+_HELD_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """Models see `observed` and are scored against `clean`. A start is the index of the first
-    sample that is forecast."""
+class HeldOutTask(Task):
+    """A forecast is valid until its normalised error reaches the `threshold`. Targets are also
+    scored `apart` where they were named, or have units of their own."""
 
-    clean: Series
-    observed: Series
-    train_steps: int
-    starts: Indices
-    horizon: int
     threshold: float
-    normalisation: Normalisation
-
-    @property
-    def train(self) -> Series:
-        return self.observed.head(self.train_steps)
+    apart: bool = False
 
     @cached_property
     def guard(self) -> Guard:
-        return Guard.fit(self.observed.values[: self.train_steps])
+        return Guard.fit(self.train)
+
+    def anomalies(self, values: Array, time: Array) -> Array:
+        """`values` [..., dim] at that `time` [...], less the training mean and its season."""
+        angles, anomalies = self.clean.angles, values - self.yardstick.mean
+        if self._cycle.season:
+            seasonal = self._cycle.mean - self.yardstick.mean + self._cycle.departure(time)
+            anomalies -= np.where(angles, 0, seasonal)
+        return wrapped(anomalies, angles)
 
     @cached_property
-    def climate(self) -> Array:
-        return np.asarray(self.clean.values[: self.train_steps].mean(axis=0))
-
-    @cached_property
-    def weights(self) -> Array:
-        """Per variable, the reciprocal of the size that the normalised error is relative to."""
-        values = self.clean.values[: self.train_steps]
-        spread = Scaler.fit(values).spread
-        if self.normalisation == "variable":
-            return 1 / np.where(spread > 0, spread * np.sqrt(np.count_nonzero(spread)), np.inf)
-        squares = np.square(values).mean(axis=0) if self.normalisation == "rms" else spread**2
-        return np.full(self.clean.dim, 1 / np.sqrt(squares.sum()))
-
-    @cached_property
-    def scored_variance(self) -> Array:
-        """The mean squared error of the scored part's own mean: [dim]."""
-        return Scaler.fit(self.clean.values[self.train_steps :]).spread ** 2
+    def held_anomalies(self) -> Scaler:
+        """Their mean and spread in the held-out part."""
+        held = self.clean.take(self.split.held)
+        return Scaler.fit(self.anomalies(held.values, held.drive[:, 0]))
 
     @cached_property
     def data_sha256(self) -> str:
-        return hashlib.sha256(np.ascontiguousarray(self.clean.values).data).hexdigest()
-
-    @property
-    def scored(self) -> Flags:
-        """Where the truth was measured, and not filled in: [starts, horizon]."""
-        if self.clean.filled is None:
-            return np.ones((len(self.starts), self.horizon), dtype=bool)
-        return ~np.asarray(windows(self.clean.filled, self.horizon)[self.starts].any(axis=2))
-
-    def histories(self, length: int) -> Array:
-        """What was observed just before each start: [starts, length, dim], or as long a stretch
-        as the first start has."""
-        length = min(length, self.train_steps)
-        return windows(self.observed.values, length)[self.starts - length]
+        digest, series = hashlib.sha256(np.ascontiguousarray(self.clean.values).data), self.clean
+        if series.inputs is not None:
+            digest.update(np.ascontiguousarray(series.inputs).data)
+        return digest.hexdigest()
 
     @cached_property
-    def truth(self) -> list[Array]:
-        """What followed each start, as views [horizon, dim]: they overlap, so a copy is large."""
-        return [self.clean.values[start : start + self.horizon] for start in self.starts.tolist()]
+    def _cycle(self) -> MeanCycle:
+        return MeanCycle.fit(self.clean.take(self.split.fitted))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,59 +88,104 @@ class Evaluator:
     def check(self, held_out: int, dim: int) -> None:
         """Refuse forecasts that a simulation will not have room for, before it is run."""
         if not self.validation:
-            self._horizon(held_out, dim)
+            self._horizon([slice(0, held_out)], dim)
 
-    def task(self, series: Series, train_steps: int, noise: float, seed: int) -> Task:
-        if train_steps >= len(series):
-            raise ChaosbenchError(
-                f"system.train_steps={train_steps} leaves nothing of the {len(series)} samples to "
-                "score.\nLower it."
-            )
-        # A filled value leans on the sample after its gap, so neither the training part nor a
-        # history may end inside one.
-        gaps = np.zeros(len(series), bool) if series.filled is None else series.filled.any(axis=1)
-        cuts = np.concatenate([[0], np.flatnonzero(~gaps) + 1])
-
-        def cut(position: Any) -> Any:
-            return cuts[np.searchsorted(cuts, position, side="right") - 1]
-
-        train_steps = int(cut(train_steps))
+    def task(self, series: Series, split: Split, noise: float, seed: int) -> HeldOutTask:
         if self.validation:
-            series = series.head(train_steps)
-            train_steps = int(cut(train_steps * (1 - self.validation)))
-        horizon = self._horizon(len(series) - train_steps, series.dim)
-        train = series.values[:train_steps]
-        if train_steps < _FEWEST:
-            raise ChaosbenchError(
-                f"{train_steps} training samples, of {len(series)} in all, are too few.\n"
-                f"Give a series whose training part has at least {_FEWEST}."
-            )
-        if not (spread := Scaler.fit(train).spread).any():
-            raise ChaosbenchError(
-                f"the {train_steps} training samples do not vary, so there is nothing to learn.\n"
-                "Choose a series or a column that varies."
-            )
-        spaced = np.linspace(train_steps, len(series) - horizon, self.starts)
-        starts = np.unique(cut(spaced.round()))
-        observed = series
+            series = series.take(split.fitted)
+            split = Split.by_share(series, self.validation)
+        spans = split.forecastable(series)
+        horizon, train = self._horizon(spans, series.dim), _trainable(series, split)
+        rows = possible_starts(series, spans, horizon)
+        if not len(rows):
+            raise ChaosbenchError(_why_no_start(series, spans, horizon))
+        spaced = np.linspace(rows[0], rows[0] + len(rows) - 1, self.starts).round().astype(int)
+        starts, observed = rows[np.unique(spaced) - rows[0]], series
         if noise:
             draws = np.random.default_rng([seed, 1]).normal(size=series.values.shape)
-            observed = replace(series, values=series.values + noise * spread * draws)
-        return Task(
-            series, observed, train_steps, starts, horizon, self.threshold, self.normalisation
+            size = Yardstick.of(train, "spread").size
+            observed = replace(series, values=series.values + noise * size * draws)
+        yardstick = Yardstick.of(train, self.normalisation)
+        apart = bool(series.roles.targets) or self.normalisation == "variable"
+        return HeldOutTask(
+            series, observed, split, starts, horizon, yardstick, self.threshold, apart
         )
 
-    def _horizon(self, scored: int, dim: int) -> int:
-        horizon = self.horizon or max(1, min(self.usual_horizon, scored // 2))
-        if horizon > scored:
+    def _horizon(self, spans: Sequence[slice], dim: int) -> int:
+        horizon = self.horizon or usual_horizon(spans, self.usual_horizon)
+        lengths = [span.stop - span.start for span in spans]
+        if horizon > max(lengths):
+            where = " of any one trial, after its first history" * (len(spans) > 1)
             raise ChaosbenchError(
-                f"evaluator.horizon={horizon} is longer than the {scored} held-out samples.\n"
-                "Lower it, or hold out more (system.test_steps for a simulated system)."
+                f"evaluator.horizon={horizon} is longer than the {max(lengths)} held-out samples"
+                f"{where}.\nLower it, or hold out more (system.test_steps for a simulated system)."
             )
-        starts = min(self.starts, scored - horizon + 1)
+        starts = min(self.starts, sum(max(0, length - horizon + 1) for length in lengths))
         require_memory(
             48 * starts * horizon * dim,
             f"{starts:,} forecasts of {horizon:,} steps",
             "Lower evaluator.starts or evaluator.horizon.",
         )
         return horizon
+
+
+def held_out(series: Series, train_steps: int | None, test_trials: list[int] | None) -> Split:
+    """All after `train_steps`, or the `test_trials`, counted from 1; by default, the last fifth."""
+    count = len(series.spans)
+    if test_trials:
+        if max(test_trials) > count or len(set(test_trials)) >= count:
+            raise ChaosbenchError(
+                f"system.test_trials={test_trials} does not suit a record of {count} "
+                f"trial{'s' * (count > 1)}.\nCount them from 1, and leave some to train on."
+            )
+        return Split.by_trials(series, [number - 1 for number in test_trials])
+    if not train_steps:
+        return Split.by_share(series, _HELD_SHARE)
+    if series.trials:
+        raise ChaosbenchError(
+            f"system.train_steps cuts one record, and this one has {count} trials.\n"
+            "Leave it out, or name those to hold out with system.test_trials."
+        )
+    if train_steps >= len(series):
+        raise ChaosbenchError(
+            f"system.train_steps={train_steps} leaves nothing of the {len(series)} samples to "
+            "score.\nLower it."
+        )
+    return Split([slice(0, train_steps)], [slice(train_steps, len(series))])
+
+
+def _trainable(series: Series, split: Split) -> Series:
+    """The training part, unless there is nothing to learn from it."""
+    steps = sum(span.stop - span.start for span in split.fitted)
+    if steps < _FEWEST:
+        raise ChaosbenchError(
+            f"{steps} training samples, of {len(series)} in all, are too few.\n"
+            f"Give a series whose training part has at least {_FEWEST}."
+        )
+    train = series.take(split.fitted)
+    columns = train.values if train.inputs is None else np.hstack([train.values, train.inputs])
+    for at in np.flatnonzero(np.isnan(columns).all(axis=0)):
+        raise ChaosbenchError(
+            f"{(*train.names, *train.roles.inputs)[at]} has no value in the training part.\n"
+            "Leave it out with system.columns."
+        )
+    if not Scaler.fit(train.values).spread[train.targets].any():
+        raise ChaosbenchError(
+            f"the {steps} training samples do not vary, so there is nothing to learn.\n"
+            "Choose a series or a column that varies."
+        )
+    return train
+
+
+def _why_no_start(series: Series, spans: Sequence[slice], horizon: int) -> str:
+    if series.inputs is not None and len(
+        possible_starts(replace(series, inputs=None), spans, horizon)
+    ):
+        lacking = np.isnan(series.inputs[spans[0].start :]).any(axis=0) & ~series.parameters
+        return (
+            f"the input {series.roles.inputs[int(lacking.argmax())]} has gaps in the future of "
+            "every "
+            f"held-out start.\nInterpolate them with system.fill=linear, or lower "
+            f"evaluator.horizon from {horizon}."
+        )
+    return "the held-out part has no measured target to score.\nLower system.train_steps."

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from chaosbench.data.angles import wrapped
+from chaosbench.data.scaling import Scaler
 from chaosbench.evaluation.skill import Skill
-from chaosbench.evaluation.task import Task
-from chaosbench.series import Scaler
+from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.typedefs import Array
 
 Outcome = Literal["better", "level", "worse"]
@@ -38,7 +39,9 @@ class Verdict:
     independent_starts: int
 
 
-def judge(own: Skill, baselines: Mapping[str, Skill], task: Task, itself: str | None) -> Verdict:
+def judge(
+    own: Skill, baselines: Mapping[str, Skill], task: HeldOutTask, itself: str | None
+) -> Verdict:
     """`itself` names the baseline that the model is, if it is one.
 
     The leads are those up to the first at which no model has skill, and lead k has the weight 1/k.
@@ -46,11 +49,12 @@ def judge(own: Skill, baselines: Mapping[str, Skill], task: Task, itself: str | 
     against the strongest of those that it does not beat or, if it beats all, the strongest.
     """
     curves = [_mean(skill.squared_errors) for skill in (own, *baselines.values())]
-    bias = task.clean.values[task.train_steps :].mean(axis=0) - task.climate
-    uninformed = (task.scored_variance + bias**2) @ task.weights**2
+    held = task.held_anomalies
+    uninformed = (held.spread**2 + held.mean**2) @ task.yardstick.weights**2
     unskilled = np.fmin.reduce(curves) >= _SKILL * uninformed
     leads = max(1, int(unskilled.argmax())) if unskilled.any() else task.horizon
-    memory = memory_of(task.guard.drift.departures(task.train.values))
+    train = task.guard.drift.departures_of(task.train.interpolated())
+    memory = memory_of(wrapped(train.values, train.angles)[:, train.targets])
     verdicts = [
         _compare(own.squared_errors[:, :leads], other.squared_errors[:, :leads], name, task, memory)
         for name, other in baselines.items()
@@ -78,7 +82,7 @@ def memory_of(values: Array) -> int:
     return lag
 
 
-def _compare(own: Array, other: Array, name: str, task: Task, memory: int) -> Verdict:
+def _compare(own: Array, other: Array, name: str, task: HeldOutTask, memory: int) -> Verdict:
     """From two models' squared errors [starts, leads], which are NaN where nothing was measured.
 
     For the first 1, 4, 16, ... leads, the starts are cut into blocks of time that are as long as

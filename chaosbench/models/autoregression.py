@@ -1,17 +1,83 @@
 """The linear autoregressive baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
-from chaosbench.models.embedding import Embedding, autoregressive_order
+import numpy as np
+from annotated_types import Interval, MinLen
+
+from chaosbench.data.series import Series
+from chaosbench.estimation.seasons import Season, periods
+from chaosbench.models.embedding import autoregressive_order
+from chaosbench.models.examples import Examples
+from chaosbench.models.features.base import Features
+from chaosbench.models.features.seasonal import Seasonal
 from chaosbench.models.linear import Linear
-from chaosbench.series import Series
+from chaosbench.runtime.progress import reporting
+from chaosbench.selection.search import search
+from chaosbench.selection.validation import Validation
+from chaosbench.typedefs import Positive
+
+_TRIAL_STEPS, _TRIAL_ROWS = 12, 12_000
+_GAIN = 0.99  # by which seasonal coefficients must lower the loss
+_MOST_SEASONAL = 60  # inputs, the latest, whose coefficients follow the season
+_LEAST_RIDGE = 1e-28
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Autoregression(Linear):
-    """Where `dimension` is None, the order is the one of least AIC."""
+    """Where `dimension` is None, the order is the one of least AIC.
 
-    def choose_embedding(self, train: Series) -> Embedding:
+    On a record with a season, each coefficient may follow that many `harmonics` of it:
+
+        a(t) = a + Σ b cos(2πkt / period) + c sin(2πkt / period)
+
+    The b and c have a ridge of their own, which is one of the `seasonal_ridges`. Where `harmonics`
+    is None, it is 2 if that gains on validation data, and otherwise 0.
+    """
+
+    harmonics: Annotated[int, Interval(ge=0, le=12)] | None
+    seasonal_ridges: Annotated[list[Positive], MinLen(1)]
+    following: tuple[Season, float] | None = None  # the coefficients' waves, and their ridge
+
+    def usual_taps(self, train: Series) -> int:
+        most = train.shortest_history // self.input_delay + 1
+        return min((self.dimension or autoregressive_order(train)) + 1, most)
+
+    def with_embedding(self, train: Series) -> Self:
         delay = self.delay or 1
-        order = min(autoregressive_order(train.values), max(1, len(train) // (2 * delay)))
-        return Embedding(self.dimension or order, delay)
+        most = max(1, min(len(train) // 2, train.shortest_history) // delay)
+        order = self.dimension or min(autoregressive_order(train), most)
+        return replace(self, dimension=order, delay=delay)
+
+    def with_settings(self, train: Series) -> Self:
+        method = super().with_settings(train)
+        return method if method.following else method._with_coefficients(train)
+
+    def features(self, examples: Examples) -> Features:
+        if not (self.following and self.following[0]):
+            return super().features(examples)
+        season, ridge = self.following
+        last = min(_MOST_SEASONAL, (self.dimension or 1) * examples.train.dim)
+        return Seasonal(season, last, (max(self.ridge or 0, _LEAST_RIDGE) / ridge) ** 0.5)
+
+    def _with_coefficients(self, train: Series) -> Self:
+        plain = replace(self, following=(Season(), 1.0))
+        harmonics = 2 if self.harmonics is None else self.harmonics
+        if not (harmonics and (cycles := periods(train))):
+            return plain
+        seasons = [Season.of(period, harmonics, train) for period in cycles]
+        options = [(season, ridge) for season in seasons for ridge in self.seasonal_ridges]
+        steps = min(self.horizon, _TRIAL_STEPS)
+        folds = [Validation(train, steps), Validation(train, steps, early=True)]
+
+        def loss(following: tuple[Season, float]) -> float:
+            method, ridges = replace(self, following=following), [self.ridge or 0.0]
+            with reporting(None):
+                return float(np.mean([method.best_ridge(f, ridges, _TRIAL_ROWS)[0] for f in folds]))
+
+        least, best = search(options, loss, "season", len(options))[0]
+        if self.harmonics is None and least >= _GAIN * loss((Season(), 1.0)):
+            return plain
+        found = {"period": best[0].periods[0], "harmonics": harmonics, "ridge": best[1]}
+        return replace(self, following=best).noting(seasonal_coefficients=found)

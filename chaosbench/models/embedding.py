@@ -1,13 +1,17 @@
 """Delay embeddings, and proposals for one from mutual information and Cao's method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from chaosbench.analysis.delay import mutual_information_delay
+from chaosbench.data.scaling import Scaler, leading_component
+from chaosbench.data.series import Series
+from chaosbench.data.usable import well_preceded
+from chaosbench.data.windows import delay_vector, embedding_span, windows
 from chaosbench.errors import ChaosbenchError
-from chaosbench.series import Scaler, delay_vector, embedding_span, leading_component, windows
+from chaosbench.estimation.fallback import filled_from_the_past
 from chaosbench.training.ridge import BLOCK, LeastSquares
 from chaosbench.typedefs import Array, Config
 
@@ -45,8 +49,8 @@ class Embedding:
         return blocks[::-1, ::-1].copy()
 
 
-def proposal(values: Array, delay: int | None) -> Config:
-    """The paper's rule on `values` [time, dim]: the first minimum of the mutual information, and
+def proposal(train: Series, delay: int | None) -> Config:
+    """The paper's rule on the series: the first minimum of the mutual information, and
     the plateau of Cao's E1 at `delay` or else at that minimum. Each is None where there is none.
 
     `least_dimension` unfolds a low-dimensional deterministic series at delay 1, and `order` is that
@@ -54,13 +58,13 @@ def proposal(values: Array, delay: int | None) -> Config:
     """
     from chaosbench.analysis.dimension import cao_dimension  # SciPy is slow to import
 
-    x = leading_component(values)
+    x = leading_component(train.interpolated().values)
     minimum = mutual_information_delay(x, longest=min(200, len(x) // 10)).delay
     return {
         "delay": minimum,
         "dimension": cao_dimension(x, delay or minimum or 1).plateau,
         "least_dimension": cao_dimension(x, 1, highest=5).dimension,
-        "order": autoregressive_order(x[:, None]),
+        "order": autoregressive_order(replace(train, values=x[:, None], names=("x",), filled=None)),
     }
 
 
@@ -91,22 +95,31 @@ def candidates(proposed: Config, dim: int, longest: int) -> list[Embedding]:
     return [e for e in dict.fromkeys(found) if e.span <= longest and e.dimension >= least]
 
 
-def autoregressive_order(values: Array) -> int:
-    """The order of the linear model of least AIC, up to 10 log10(length) and 200 features."""
-    scaler = Scaler.fit(values)
-    values = scaler.scale(values)[:, scaler.spread > 0]
-    length, dim = values.shape
-    highest = max(1, min(int(10 * np.log10(length)), 200 // dim, length // (5 * dim)))
-    past, following = windows(values[:-1], highest)[:, ::-1], values[highest:]
-    blocks = (slice(at, at + BLOCK) for at in range(0, len(past), BLOCK))
-    factor = LeastSquares(
-        (np.insert(past[rows].reshape(-1, highest * dim), 0, 1, axis=1), following[rows])
-        for rows in blocks
-    ).factor
+def autoregressive_order(train: Series) -> int:
+    """The order of the linear model of least AIC, up to 10 log10(length) and 200 features. It reads
+    the inputs as far back as the variables, and at the next sample too."""
+    scaler, inputs = Scaler.fit(train.values), train.drive[:, 1:]
+    values = scaler.scale(filled_from_the_past(train))[:, scaler.spread > 0]
+    inputs = Scaler.fit(inputs).scale(inputs)
+    both = np.hstack([values, inputs[:, ~train.parameters]])
+    (length, dim), lag = values.shape, both.shape[1]
+    highest = min(int(10 * np.log10(length)), 200 // lag, length // (5 * lag))
+    highest = max(1, min(highest, train.shortest_history))
+    rows = np.flatnonzero(well_preceded(train, highest, highest))
+    if (complete := ~np.isnan(train.values[rows]).any(axis=1)).sum() > 2 * highest * lag:
+        rows = rows[complete]
+    past, first = windows(both, highest)[:, ::-1], 1 + inputs.shape[1]
+
+    def features(block: Array) -> Array:
+        lags = past[block - highest].reshape(len(block), -1)
+        return np.hstack([np.ones((len(block), 1)), inputs[block], lags])
+
+    blocks = (rows[at : at + BLOCK] for at in range(0, len(rows), BLOCK))
+    factor = LeastSquares((features(block), values[block]) for block in blocks).factor
     criteria = []
     for order in range(1, highest + 1):
         # Every order is fitted to the same rows, and one QR holds all their residuals.
-        left = factor[1 + order * dim :, -dim:]
-        covariance = left.T @ left / len(past) + 1e-30 * np.eye(dim)
-        criteria.append(len(past) * np.linalg.slogdet(covariance)[1] + 2 * order * dim**2)
+        left = factor[first + order * lag :, -dim:]
+        covariance = left.T @ left / len(rows) + 1e-30 * np.eye(dim)
+        criteria.append(len(rows) * np.linalg.slogdet(covariance)[1] + 2 * order * lag * dim)
     return int(np.argmin(criteria)) + 1

@@ -1,15 +1,18 @@
 """Keeps forecasts possible. Every forecast that is scored or handed back passes through here."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from chaosbench.models.base import Forecaster, forecast_apart
-from chaosbench.models.drift import Drift, wanders
-from chaosbench.models.fallback import Fallback
-from chaosbench.series import Scaler, at_least, windows
-from chaosbench.typedefs import Array, Arrays, Flags, Indices
+from chaosbench.data.gaps import interpolated
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.series import Series
+from chaosbench.data.windows import at_least, windows
+from chaosbench.dynamics.forecaster import RUN_UP, Predictor, forecast_apart
+from chaosbench.estimation.drift import Drift, wanders
+from chaosbench.estimation.fallback import Fallback
+from chaosbench.typedefs import Array, Arrays, Flags, Indices, part
 
 _SPANS = (3, 16, 64)  # samples whose median is a level
 _LEVELS_SEEN = 400  # of each span, in the training part
@@ -40,20 +43,22 @@ class Guard:
     """What the training part says is possible.
 
     `extent` [2, dim] is its least and greatest value. `levels` [spans, 2, dim] is where the median
-    of each of the `_SPANS` of its departures can lie.
+    of each of the `_SPANS` of its departures can lie. The `angles` [dim] have no range to keep.
     """
 
     extent: Array
     levels: Array
     drift: Drift
     fallback: Fallback
+    angles: Flags
 
     @classmethod
-    def fit(cls, values: Array) -> Self:
-        drift = Drift.fit(values)
-        departures = drift.departures(values)
-        extent = np.array([values.min(axis=0), values.max(axis=0)])
-        return cls(extent, _usual_levels(departures), drift, Fallback.fit(departures))
+    def fit(cls, train: Series) -> Self:
+        drift, closed, angles = Drift.fit(train), train.interpolated(), train.angles
+        departures, unbounded = drift.departures_of(closed).values, [[-_VAST], [_VAST]]
+        extent = np.where(angles, unbounded, [closed.values.min(axis=0), closed.values.max(axis=0)])
+        levels = np.where(angles, unbounded, _usual_levels(departures))
+        return cls(extent, levels, drift, Fallback.fit(departures), angles)
 
     @classmethod
     def of_range(cls, values: Array) -> Self:
@@ -61,26 +66,40 @@ class Guard:
         wanders then has no range to keep."""
         extent, dim = np.array([values.min(axis=0), values.max(axis=0)]), values.shape[1]
         extent = np.where(wanders(values), [-_VAST * (extent[0] < 0), [_VAST] * dim], extent)
-        return cls(extent, np.zeros((0, 2, dim)), Drift.none(dim), Fallback.fit(values))
+        return cls(
+            extent,
+            np.zeros((0, 2, dim)),
+            Drift.none(dim),
+            Fallback.fit(values),
+            np.zeros(dim, bool),
+        )
 
-    def context(self, model: Forecaster) -> int:
+    def context(self, model: Predictor) -> int:
         """How many past samples `forecast` can use. The model's own context is enough."""
-        return _SPANS[-1] // 2 + max(model.context, _SPANS[-1] + self.drift.window)
+        return max(RUN_UP, _SPANS[-1] // 2) + max(model.context, _SPANS[-1] + self.drift.window)
 
-    def forecast(self, model: Forecaster, history: Array, steps: int) -> Forecasts:
-        """The model's forecasts from `history` [starts, time, dim], mended where they need it."""
-        history = history[:, -self.context(model) :]
-        return self.mend(model, history, forecast_apart(model, history, steps))
+    def forecast(
+        self, model: Predictor, history: Array, steps: int, drive: Array | None = None
+    ) -> Forecasts:
+        """The model's forecasts from `history` [starts, time, dim], mended where they need it. The
+        `drive` begins where the history does."""
+        first = max(0, history.shape[1] - self.context(model))
+        history, drive = history[:, first:], None if drive is None else drive[:, first:]
+        return self.mend(model, history, forecast_apart(model, history, steps, drive), drive)
 
-    def mend(self, model: Forecaster, history: Array, values: Array) -> Forecasts:
+    def mend(
+        self, model: Predictor, history: Array, values: Array, drive: Array | None = None
+    ) -> Forecasts:
         """A forecast that diverges is the fallback's from where it last left the range of the data.
         None is negative for a variable that never was."""
-        steps = values.shape[1]
+        steps, history = values.shape[1], interpolated(history)
         spans = self.moved(history)[0]
         replaced = np.zeros(len(history), bool)
         for span in np.unique(spans[spans > 0]).tolist() if model.yields_to_fallback else ():
             if (own := spans.max(axis=1) == span).any():
-                replaced[own] = self._fails(model, history[own], span // 2)
+                replaced[own] = self._fails(
+                    model, history[own], span // 2, None if drive is None else drive[own]
+                )
         replaced |= self._ended(history).any(axis=1) & model.yields_to_fallback
         sound = np.where(replaced, steps, self.sound_steps(values, history))
         low, high = self.limits(history)
@@ -138,20 +157,27 @@ class Guard:
         return spans, level
 
     def state(self) -> Arrays:
-        parts = {"drift.": self.drift, "fallback.": self.fallback}
-        nested = {
-            p + key: np.asarray(v) for p, part in parts.items() for key, v in vars(part).items()
+        drift, fallback = self.drift, self.fallback
+        return {
+            "extent": self.extent,
+            "levels": self.levels,
+            "angles": self.angles,
+            "drift.drifts": drift.drifts,
+            "drift.logged": drift.logged,
+            "drift.window": np.array(drift.window),
+            "drift.slope": drift.slope,
+            "drift.chance": drift.chance,
+            "fallback.mean": fallback.mean,
+            "fallback.weights": fallback.weights,
         }
-        return {"extent": self.extent, "levels": self.levels} | nested
 
     @classmethod
     def restored(cls, state: Arrays) -> Self:
-        def part(kind: Any, prefix: str) -> Any:
-            arrays = (state[prefix + field.name] for field in fields(kind))
-            return kind(*(array if array.ndim else array.item() for array in arrays))
-
-        drift, fallback = part(Drift, "drift."), part(Fallback, "fallback.")
-        return cls(state["extent"], state["levels"], drift, fallback)
+        saved = part(state, "drift.")
+        window = int(saved["window"])
+        drift = Drift(saved["drifts"], saved["logged"], window, saved["slope"], saved["chance"])
+        fallback = Fallback(state["fallback.mean"], state["fallback.weights"])
+        return cls(state["extent"], state["levels"], drift, fallback, state["angles"])
 
     def _bounds(self, history: Array, steps: int, margin: float) -> tuple[Array, Array]:
         """Both [starts, 1 or steps, dim]."""
@@ -176,6 +202,7 @@ class Guard:
         values = drift.levels(
             history, self.fallback.forecast(drift.departures(history), steps, level)
         )
+        values = np.where(self.angles, history[:, -1:], values)
         if not drift.window:
             return values
         # A variable that drifts has jumped or bent. It goes on from where it is, at its slope of
@@ -187,13 +214,13 @@ class Guard:
         values = np.where((drift.drifts & (spans > 0))[:, None], drift.lower(line), values)
         return np.where(self._ended(history)[:, None], history[:, -1:], values)
 
-    def _fails(self, model: Forecaster, history: Array, steps: int) -> Flags:
+    def _fails(self, model: Predictor, history: Array, steps: int, drive: Array | None) -> Flags:
         """Whether the model forecasts the last `steps` of each history no better by half than the
         fallback does."""
         if (steps := min(steps, history.shape[1] - model.context)) < 1:
             return np.ones(len(history), bool)
         past, truth = history[:, :-steps], history[:, -steps:]
-        rivals = forecast_apart(model, past, steps), self._fall_back(past, steps, history)
+        rivals = forecast_apart(model, past, steps, drive), self._fall_back(past, steps, history)
         room = np.ptp(self.extent, axis=0)
         with np.errstate(all="ignore"):
             own, other = (np.square((rival - truth) / room)[..., room > 0] for rival in rivals)

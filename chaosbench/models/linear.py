@@ -1,21 +1,26 @@
-"""A linear map of the inputs: with physics, the simplest hybrid."""
+"""A linear map of the inputs: with physics, the baseline that any hybrid must beat."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from chaosbench.models.encoding import Examples
-from chaosbench.models.learner import Predictor
+from chaosbench.data.series import Series
+from chaosbench.models.encoding import Encoding
+from chaosbench.models.examples import Examples
+from chaosbench.models.features.base import Features, Inputs
+from chaosbench.models.features.seasonal import Seasonal
 from chaosbench.models.readout import Readout
-from chaosbench.typedefs import Array
+from chaosbench.models.regressors.linear_map import LinearMap
+from chaosbench.typedefs import Arrays
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Linear(Readout):
-    def width(self, dim: int) -> int:
-        return ((self.dimension or 1) + bool(self.physics)) * dim
+    def width(self, train: Series) -> int:
+        return self.layout.width(train.dim, len(train.roles.inputs))
 
-    def features(self, examples: Examples, stride: int) -> Iterator[tuple[Array, Array]]:
-        return ((encoded.inputs, labels) for encoded, labels in examples.blocks(stride))
+    def features(self, examples: Examples) -> Features:
+        return Inputs()
 
-    def featuriser(self, earlier: Array) -> Predictor:
-        return lambda encoded: encoded.inputs
+    def parts(
+        self, encoding: Encoding, features: Arrays, regressor: Arrays
+    ) -> tuple[Features, LinearMap]:
+        return Seasonal.restored(features) if features else Inputs(), LinearMap.restored(regressor)

@@ -1,26 +1,44 @@
 """The stacked LSTM of Lei et al. (2020), trained as published or by a faster recipe."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from chaosbench.errors import ChaosbenchError, require_memory
-from chaosbench.models.base import FitRecord
-from chaosbench.models.encoding import Encoded, Examples
-from chaosbench.models.learner import Learner, Predictor, part, prefixed
-from chaosbench.models.steadying import UNTETHERED, Output, Steadying, tethered
-from chaosbench.series import Series
+from chaosbench.data.series import Series
+from chaosbench.dynamics.forecaster import FitRecord
+from chaosbench.errors import ChaosbenchError
+from chaosbench.models.encoding import Encoding
+from chaosbench.models.examples import Examples
+from chaosbench.models.features.recurrent import Recurrent
+from chaosbench.models.fitted import Fitted
+from chaosbench.models.method import Method
+from chaosbench.models.regressors.linear_map import LinearMap
+from chaosbench.models.regressors.steadying import steady_fit
+from chaosbench.runtime.machine import require_memory
 from chaosbench.training import aicg
 from chaosbench.training.descent import Descent
 from chaosbench.training.device import choose_device, torch_settings
 from chaosbench.training.ridge import LeastSquares
 from chaosbench.training.sgd_aicg import SGDAICg
-from chaosbench.typedefs import Array, Arrays, Count, Few, Natural, NonNegative, Positive, Units
+from chaosbench.typedefs import (
+    Array,
+    Arrays,
+    Count,
+    Few,
+    Natural,
+    NonNegative,
+    Positive,
+    Units,
+    part,
+)
+
+if TYPE_CHECKING:
+    from chaosbench.models.features.lstm_network import StackedLSTM
 
 
-@dataclass(kw_only=True)
-class LSTM(Learner):
+@dataclass(frozen=True, kw_only=True)
+class LSTM(Method):
     """The output is a linear map of the input and of the top layer's state h (Eq. 9 and 18).
 
     The `paper` recipe trains on sliding windows of `sequence` inputs, each from a zero state and
@@ -45,9 +63,7 @@ class LSTM(Learner):
     device: str
     threads: int | None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.tether = self.doubts = UNTETHERED
+    def check_settings(self) -> None:
         if self.recipe == "tuned" and self.burn_in >= self.sequence:
             raise ChaosbenchError(
                 f"model.burn_in={self.burn_in} leaves nothing of model.sequence={self.sequence} "
@@ -55,12 +71,13 @@ class LSTM(Learner):
             )
 
     @property
-    def earlier_inputs(self) -> int:
+    def warmup_steps(self) -> int:
         return self.sequence - 1 if self.recipe == "paper" else max(self.warmup, self.sequence)
 
     def check(self, train: Series) -> None:
         super().check(train)
         features = ((self.dimension or 8) + 1) * train.dim
+        features += self.layout.driven_width(len(train.roles.inputs))
         weights = 4 * self.hidden * (features + 2 * self.hidden * self.layers)
         activations = 8 * self.hidden * (self.layers * self.sequence * self.trainer.batch)
         require_memory(
@@ -69,74 +86,55 @@ class LSTM(Learner):
             "Lower model.hidden, model.layers or trainer.batch.",
         )
 
-    def learn(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
-        if self.recipe == "paper":
-            return self._learn_as_published(*examples.arrays(), rng)
-        return self._learn_remainder(examples, rng)
+    def learn(self, examples: Examples, rng: np.random.Generator) -> tuple[Fitted, FitRecord]:
+        learn = self._learn_as_published if self.recipe == "paper" else self._learn_remainder
+        features, output, record = learn(examples, rng)
+        return Fitted(examples.encoding, features, output), record
 
-    def featuriser(self, earlier: Array) -> Predictor:
-        """Warm up on the inputs `earlier`, and return the map to what the output reads."""
-        follow = self.network.sliding if self.recipe == "paper" else self.network.carrying
-        hidden = follow(earlier @ self.projection)
-        return lambda now: _output_features(now.inputs, hidden(now.inputs @ self.projection))
+    def parts(
+        self, encoding: Encoding, features: Arrays, regressor: Arrays
+    ) -> tuple[Recurrent, LinearMap]:
+        from chaosbench.models.features.lstm_network import StackedLSTM
 
-    def predictor(self, earlier: Array) -> Predictor:
-        featurise = self.featuriser(earlier)
+        network = StackedLSTM.from_weights(part(features, "network."), self.layers)
+        return self._features(network, features["projection"]), LinearMap.restored(regressor)
 
-        def predict(encoded: Encoded) -> Array:
-            features = featurise(encoded)
-            return tethered(features, features @ self.readout, self.tether, self.doubts)
-
-        return predict
-
-    def forecast(self, history: Array, steps: int) -> Array:
-        with torch_settings(training=False):
-            return super().forecast(history, steps)
-
-    def state(self) -> Arrays:
-        return super().state() | prefixed("network.", self.network.weights())
-
-    def restore(self, state: Arrays) -> None:
-        from chaosbench.models.lstm_network import StackedLSTM
-
-        super().restore(state)
-        self.network = StackedLSTM.from_weights(part(state, "network."), self.layers)
+    def _features(self, network: "StackedLSTM", projection: Array) -> Recurrent:
+        return Recurrent(network, projection, self.warmup_steps, sliding=self.recipe == "paper")
 
     def _learn_as_published(
-        self, inputs: Array, labels: Array, rng: np.random.Generator
-    ) -> FitRecord:
-        width, dim = inputs.shape[1], labels.shape[1]
+        self, examples: Examples, rng: np.random.Generator
+    ) -> tuple[Recurrent, LinearMap, FitRecord]:
+        encoded, labels = examples[:]
+        width, dim = encoded.inputs.shape[1], labels.shape[1]
         direct = dim if self.physics else 0
-        self.projection = np.eye(width)
-        record = self._train(inputs, labels, rng, direct, scored=1)
-        head = self.network.weights()["head.weight"].T
-        self.readout = np.zeros((width + self.hidden + 1, dim))
-        self.readout[width - direct : -1] = head
-        return record
+        network, record = self._train(encoded.inputs, labels, rng, direct, scored=1)
+        weights = np.zeros((width + self.hidden + 1, dim))
+        weights[width - direct : -1] = network.weights()["head.weight"].T
+        return self._features(network, np.eye(width)), LinearMap(weights), record
 
-    def _learn_remainder(self, examples: Examples, rng: np.random.Generator) -> FitRecord:
-        inputs, labels = examples.arrays()
+    def _learn_remainder(
+        self, examples: Examples, rng: np.random.Generator
+    ) -> tuple[Recurrent, LinearMap, FitRecord]:
+        (inputs, *_), labels = examples[:]
         remainder = labels - inputs @ LeastSquares.of(inputs, labels).solve(self.linear_ridge)
-        self.projection = self.input_scale * _principal_axes(inputs, self.whitening).copy("C")
-        projected = inputs @ self.projection
-        scaled = remainder / (remainder.std() or 1.0)
-        record = self._train(projected, scaled, rng, direct=0, scored=self.sequence - self.burn_in)
-
-        def install(output: Output) -> None:
-            self.readout, self.tether, self.doubts = output.weights, output.tether, output.doubts
-
+        projection = self.input_scale * _principal_axes(inputs, self.whitening).copy("C")
+        scaled, scored = remainder / (np.nanstd(remainder) or 1.0), self.sequence - self.burn_in
+        network, record = self._train(inputs @ projection, scaled, rng, direct=0, scored=scored)
+        features = self._features(network, projection)
         with torch_settings():
-            rows = _output_features(inputs, self.network.states(projected))[self.earlier_inputs :]
-            problem, ridge = LeastSquares.of(rows, labels[self.earlier_inputs :]), self.output_ridge
-            record.facts |= Steadying(
-                self, self.featuriser, install, examples.series, problem, ridge, lambda: [rows]
-            ).solve()
-        return record
+            blocks = features.blocks(examples)
+            problem = LeastSquares.of_measured(lambda: blocks)
+            output, facts = steady_fit(
+                examples, features, lambda: blocks, problem, self.output_ridge
+            )
+        record.facts |= facts
+        return features, output, record
 
     def _train(
         self, inputs: Array, labels: Array, rng: np.random.Generator, direct: int, scored: int
-    ) -> FitRecord:
-        from chaosbench.models.lstm_network import Sequences, StackedLSTM
+    ) -> tuple["StackedLSTM", FitRecord]:
+        from chaosbench.models.features.lstm_network import Sequences, StackedLSTM
 
         device = choose_device(self.device)
         with torch_settings() as cores:
@@ -152,12 +150,7 @@ class LSTM(Learner):
                 record.candidates = [{"hidden": self.hidden, "restart": 0, **row, "selected": True}]
                 record.facts["gdf"] = row["gdf_method"]
         # Forecasts run on the CPU, so a saved run gives the same ones on a machine with no GPU.
-        self.network = network.cpu().requires_grad_(False)
-        return record
-
-
-def _output_features(inputs: Array, hidden: Array) -> Array:
-    return np.hstack([inputs, hidden, np.ones((len(inputs), 1))])
+        return network.cpu().requires_grad_(False), record
 
 
 def _principal_axes(inputs: Array, floor: float) -> Array:

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chaosbench.models.base import FitRecord, Forecaster
-from chaosbench.models.validation import Validation
-from chaosbench.series import Scaler, Series
-from chaosbench.typedefs import Array, Count
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.series import Series
+from chaosbench.dynamics.forecaster import FitRecord, Forecaster
+from chaosbench.selection.search import best_of
+from chaosbench.selection.validation import Validation
+from chaosbench.typedefs import Array, Arrays, Count
 
+_TRIAL_STEPS = 250
 _DISTANCES = 200_000  # at a time, to stay in the processor's cache
 _FEWEST_MOTIFS = 50  # at a time, for each pass over the library to pay
 
@@ -22,33 +25,52 @@ class Parrot(Forecaster):
     dimensions: list[Count]
     horizon: int
 
-    batched = yields_to_fallback = True
+    batched = yields_to_fallback = reads_gaps = True
 
     @property
     def context(self) -> int:
         return self.dimension or 1
 
-    def settle(self, train: Series) -> None:
+    def choose_settings(self, train: Series) -> None:
         if self.dimension is None:
-            validation, losses = Validation(train, min(self.horizon, 250)), {}
-            for length in [n for n in self.dimensions if 8 * n < len(train)] or [1]:
+            validation = Validation(train, min(self.horizon, _TRIAL_STEPS))
+
+            def loss(length: int) -> float:
                 trial = replace(self, dimension=length)
                 trial.fit(validation.fit)
-                losses[length] = validation.losses(trial)[0]
-            self.dimension = min(losses, key=losses.__getitem__)
+                return validation.loss(trial)
+
+            short = [
+                n for n in self.dimensions if 8 * n < len(train) and n <= train.shortest_history
+            ]
+            self.dimension = best_of(short or [1], loss, "motif")
 
     def fit(self, train: Series) -> FitRecord:
-        self.settle(train)
-        scaler = Scaler.fit(train.values)
-        self.mean, self.spread = scaler.mean, scaler.spread
-        self.library = scaler.scale(train.values).astype(np.float32)  # a run stays small
+        self.choose_settings(train)
+        self.scaler, self.ages = Scaler.fit(train.values), train.ages()
+        # A run stays small.
+        self.library = self.scaler.scale(train.interpolated().values).astype(np.float32)
         return FitRecord(facts={"chosen": {"dimension": self.dimension}})
 
+    def state(self) -> Arrays:
+        return {
+            "dimension": np.array(self.context),
+            "mean": self.scaler.mean,
+            "spread": self.scaler.spread,
+            "library": self.library,
+            "trials": np.flatnonzero(self.ages == 0),
+        }
+
+    def restore(self, state: Arrays) -> None:
+        self.dimension, self.library = int(state["dimension"]), state["library"]
+        self.scaler, rows = Scaler(state["mean"], state["spread"]), np.arange(len(self.library))
+        self.ages = rows - state["trials"][np.searchsorted(state["trials"], rows, "right") - 1]
+
     def forecast(self, history: Array, steps: int) -> Array:
-        scaler, library, length = Scaler(self.mean, self.spread), self.library, self.context
+        scaler, library, length = self.scaler, self.library, self.context
         path = scaler.scale(history[:, -length:])
         # A long forecast is copied in pieces, so that matches near the end need not be excluded.
-        piece = max(1, (len(library) - length) // 10)
+        piece = max(1, (int(self.ages.max()) + 1 - length) // 10)
         while path.shape[1] < length + steps:
             count = min(piece, length + steps - path.shape[1])
             after = self._closest(path[:, -length:], piece) + length
@@ -56,10 +78,13 @@ class Parrot(Forecaster):
         return scaler.unscale(path[:, length:])
 
     def _closest(self, motifs: Array, room: int) -> Array:
-        """Where the closest match of each motif begins, among those with `room` samples after."""
+        """Where the closest match of each motif begins, among those with `room` samples after
+        them in their trial."""
         library, length = self.library.astype(float), motifs.shape[1]
         count = max(1, len(library) - length - room + 1)
         squares = np.convolve(np.square(library).sum(axis=1), np.ones(length), "valid")[:count]
+        if (crossing := self.ages[length + room - 1 :] < length + room - 1).any():
+            squares[crossing] = np.inf
         size, found = max(_FEWEST_MOTIFS, _DISTANCES // count), []
         for batch in np.split(motifs, range(size, len(motifs), size)):
             distances = np.tile(squares, (len(batch), 1))

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from chaosbench.analysis.diagnosis import Analysis
+from chaosbench.data.series import Series
 from chaosbench.report import style
 from chaosbench.report.analysis_summary import adjustment_notes
 from chaosbench.report.table import amount
-from chaosbench.series import Series
 from chaosbench.typedefs import Array
 
 _CURVE, _CHOSEN, _SECOND = "#0077BB", "#CC3311", "#999999"

@@ -2,9 +2,9 @@
 
 from chaosbench.analysis.diagnosis import Analysis
 from chaosbench.analysis.verdict import NOISE
-from chaosbench.clock import singular
+from chaosbench.data.clock import singular
+from chaosbench.data.series import Series
 from chaosbench.report.table import amount, number
-from chaosbench.series import Series
 
 _NOTES = 3  # of each kind
 

@@ -14,6 +14,7 @@ import numpy as np
 from chaosbench.errors import ChaosbenchError
 from chaosbench.report.table import Table, interval, number, share
 from chaosbench.runs import directory, files
+from chaosbench.runs.metrics import Metrics
 from chaosbench.runs.run import Run, load
 from chaosbench.typedefs import Array, Config
 
@@ -31,12 +32,12 @@ class Entry:
     varied: Config = field(default_factory=dict)
 
     @property
-    def metrics(self) -> Config:
-        return self.runs[0].metrics
+    def metrics(self) -> Metrics:
+        return self.runs[0].results
 
     @property
     def model(self) -> str:
-        return str(self.metrics["model"])
+        return self.metrics.model
 
     @property
     def label(self) -> str:
@@ -54,8 +55,8 @@ class Entry:
     @property
     def diverged(self) -> float:
         """The share of all its forecasts."""
-        counts = [run.metrics["diverged"] for run in self.runs]
-        return float(np.mean(counts) / self.metrics["protocol"]["starts"])
+        counts = [run.results.diverged for run in self.runs]
+        return float(np.mean(counts) / self.metrics.protocol.starts)
 
     @property
     def rank(self) -> tuple[bool, float]:
@@ -103,7 +104,7 @@ class Comparison:
         return [
             {
                 "protocol": index,
-                "system": entry.metrics["system"],
+                "system": entry.metrics.system,
                 "model": entry.model,
                 **entry.varied,
                 "seeds": len(entry.runs),
@@ -113,7 +114,7 @@ class Comparison:
                 "high": entry.confidence[1],
                 "lyapunov_times": _lyapunov_times(entry),
                 "diverged": entry.diverged,
-                **{key: entry.metrics["protocol"][key] for key in _PROTOCOL},
+                **{key: getattr(entry.metrics.protocol, key) for key in _PROTOCOL},
             }
             for index, group in enumerate(self.groups, start=1)
             for entry in group
@@ -140,13 +141,13 @@ def compare(paths: Iterable[Path]) -> Comparison:
                 known = isinstance(error, ChaosbenchError)
                 reason = " ".join(str(error).split()) if known else f"it is damaged ({error!r})"
                 problems.append(Problem(path.name, "unreadable", reason))
-    for run, protocol, settings, starts in sorted(runs, key=lambda read: read[0].metrics["seed"]):
+    for run, protocol, settings, starts in sorted(runs, key=lambda read: read[0].results.seed):
         entry = entries.setdefault((protocol, json.dumps(settings, default=str)), Entry(settings))
         entry.runs.append(run)
         entry.starts.append(starts)
     systems, groups = defaultdict(list), defaultdict(list)
     for (protocol, _), entry in sorted(entries.items()):
-        systems[entry.metrics["system"]].append(entry)
+        systems[entry.metrics.system].append(entry)
         groups[protocol].append(entry)
     for same in systems.values():
         _mark_differences(same)
@@ -156,29 +157,31 @@ def compare(paths: Iterable[Path]) -> Comparison:
 def _read(path: Path) -> tuple[Run, str, Config, Array]:
     run = load(path)
     run.verify()
-    config, metrics = run.config, run.metrics
+    config, metrics = run.config, run.results
     protocol = [
-        metrics["system"],
-        *(metrics["protocol"][key] for key in (*_PROTOCOL, "data_sha256")),
+        metrics.system,
+        *(getattr(metrics.protocol, key) for key in (*_PROTOCOL, "data_sha256")),
+        *(getattr(metrics.data.roles, key) for key in ("inputs", "targets", "angles")),
+        metrics.data.test_trials,
     ]
     settings = {
         f"{group}.{key}".removesuffix(".name"): value
         for group in ("model", "trainer", "system")
         for key, value in config[group].items()
     }
-    settings["version"] = f"{metrics['versions']['chaosbench']}+{metrics['versions']['source']}"
-    if (ticket := directory.read_ticket(path)) and ticket.code:
-        settings["version"] += f"+{ticket.code}"
+    settings["version"] = f"{metrics.versions['chaosbench']}+{metrics.versions['source']}"
+    if (identity := directory.read_identity(path)) and identity.code:
+        settings["version"] += f"+{identity.code}"
     columns = run.columns(files.VALID_TIMES)
     starts = np.column_stack([columns["valid_time"], columns["censored"]])
-    if len(starts) != metrics["protocol"]["starts"] or not isinstance(metrics["seed"], int):
+    if len(starts) != metrics.protocol.starts:
         raise ValueError("valid_times.csv and metrics.json disagree")
     return run, json.dumps(protocol), settings, starts
 
 
 def _mark_differences(entries: Sequence[Entry]) -> None:
     """Find the fewest settings that tell apart the entries of one model on one system."""
-    commands = " ".join(str(entry.metrics["command"]) for entry in entries)
+    commands = " ".join(entry.metrics.command for entry in entries)
     keys = dict.fromkeys(key for entry in entries for key in entry.settings)
     parts: list[Any] = [entry.model for entry in entries]
     typed_first = sorted(keys, key=lambda key: f"{key}=" not in commands)
@@ -196,7 +199,7 @@ def _mark_differences(entries: Sequence[Entry]) -> None:
 
 
 def _lyapunov_times(entry: Entry) -> float | None:
-    exponent = entry.metrics["protocol"]["lyapunov_exponent"]
+    exponent = entry.metrics.protocol.lyapunov_exponent
     return entry.median * exponent if exponent and exponent > 0 else None
 
 
@@ -222,6 +225,6 @@ def _table(group: list[Entry]) -> Table:
     title = (
         "{system}: {train_steps} training steps, noise {noise:g}, {starts} starts of {horizon} "
         "steps, threshold {threshold:g}, data {data_sha256:.6}"
-    ).format(system=metrics["system"], **metrics["protocol"])
+    ).format(system=metrics.system, **vars(metrics.protocol))
     columns = ["model", *varied, "seeds", "valid time", "95% interval", "Lyapunov times"]
     return Table(title, [*columns, "diverged"], rows, labels=1 + len(varied))

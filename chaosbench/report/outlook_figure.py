@@ -15,8 +15,8 @@ _MOST_PANELS = 4
 def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
     """Of many variables, a few evenly spaced ones are shown."""
     history, steps, colour = outlook.history, len(outlook.values), style.colour(model)
-    past = history.values[-max(2 * steps, 60) :]
-    first = outlook.first + len(history) - len(past)
+    past = history.as_written(history.values[-max(2 * steps, 60) :])
+    first = len(history) - len(past)
     times = history.clock.times(first, len(past) + steps, history.dt)
     before, after = times[: len(past)], times[len(past) :]
     shown = np.arange(history.dim)

@@ -18,7 +18,7 @@ from chaosbench.report.sweep_figures import draw_comparison
 from chaosbench.report.table import Table, median, number
 from chaosbench.runs import files
 from chaosbench.runs.run import Run
-from chaosbench.writing import without_link
+from chaosbench.runtime.writing import without_link
 
 PAGE = "report.html"
 _MOST_AICG_TABLES = 30
@@ -26,7 +26,7 @@ _MOST_AICG_TABLES = 30
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder in which a report would overwrite anything but an earlier report."""
-    if (folder / files.SWEEP).exists() or (folder / files.TICKET).exists():
+    if (folder / files.SWEEP).exists() or (folder / files.IDENTITY).exists():
         return
     with suppress(OSError), (folder / PAGE).open("rb") as page:
         if b'<meta name="generator" content="chaosbench">' in page.read(400):
@@ -38,14 +38,11 @@ def check_folder(folder: Path) -> None:
 
 def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> None:
     """The page and the figures, which come as PNG and in any further `formats`."""
-    facts = run.metrics["fit"]
-    details = [summary.ranking(run)] if "ranking" in facts else []
-    details += [summary.aicg_table(run)] if "gdf" in facts else []
     _write(
         folder,
         title=run.title,
         lines=[*summary.heading(run), *summary.findings(run), *trust.of_run(run)],
-        tables=[summary.against_baselines(run), *details],
+        tables=[*summary.score_tables(run), *summary.details(run)],
         figures=draw_run(run, without_link(folder / "figures"), formats),
         folded=[_run_table([run])],
     )
@@ -63,7 +60,7 @@ def write_comparison(comparison: Comparison, folder: Path, formats: Sequence[str
     write_summary(comparison, folder)
     runs, problems = comparison.runs, comparison.problem_table()
     folded = [_run_table(runs)]
-    for run in [run for run in runs if "gdf" in run.metrics["fit"]][:_MOST_AICG_TABLES]:
+    for run in [run for run in runs if run.facts.gdf][:_MOST_AICG_TABLES]:
         with suppress(ChaosbenchError):
             folded.append(summary.aicg_table(run, f"AIC_g in {run.path.name}"))
     _write(
@@ -83,9 +80,9 @@ def _run_table(runs: Sequence[Run]) -> Table:
     rows = [
         [
             run.path.name,
-            run.metrics["command"],
-            median(run.metrics),
-            number(run.metrics["seconds"]["fit"]),
+            run.results.command,
+            median(run.results),
+            number(run.results.seconds["fit"]),
         ]
         for run in runs
     ]

@@ -8,7 +8,7 @@ from chaosbench.runs.run import Run
 
 
 def draw_aicg(axes: Axes, run: Run) -> None:
-    candidates, colour = run.candidates, style.colour(run.metrics["model"])
+    candidates, colour = run.candidates, style.colour(run.results.model)
     best, selected = candidates.groupby("hidden")["aicg"].min(), candidates[candidates["selected"]]
     axes.scatter("hidden", "aicg", data=candidates, s=10, c=colour, alpha=0.35, label="a restart")
     axes.plot(best.index, best, color=colour, label="best of a size")

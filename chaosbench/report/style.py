@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from chaosbench.series import Series
-from chaosbench.writing import write_atomically
+from chaosbench.data.series import Series
+from chaosbench.runtime.writing import write_atomically
 
 # Paul Tol's colour-blind-safe schemes. Baselines are also told apart by their dashes.
 _MODELS = {

@@ -32,7 +32,7 @@ def draw_comparison(comparison: Comparison, folder: Path, formats: Sequence[str]
 
     systems: dict[str, list[Entry]] = defaultdict(list)
     for group in comparison.groups:
-        systems[group[0].metrics["system"]] += group
+        systems[group[0].metrics.system] += group
     sweeps = [(system, key) for system, entries in systems.items() for key in _swept(entries)]
     sweeps = [(s, key) for s, key in sweeps if any(key in _swept(m) for m in _by_model(systems[s]))]
     for system, key in sweeps[:_MOST_FIGURES]:
@@ -49,7 +49,7 @@ def draw_comparison(comparison: Comparison, folder: Path, formats: Sequence[str]
         best = f" (the best {len(shown)})" * (len(shown) < len(group))
         with figure("curves", 10, 3.9, table.title + best) as canvas:
             panels = curve_panels(canvas)
-            until = 1.8 * max(shown[0].median, shown[0].metrics["acc_time"]["time"])
+            until = 1.8 * max(shown[0].median, shown[0].metrics.acc_time.time)
             draw_curves(panels, curves, shown[0].metrics, until)
             style.legend_below(canvas, panels["acc"], columns=3)
     return drawn
@@ -108,7 +108,7 @@ def _draw_against(axes: Axes, entries: Sequence[Entry], key: str) -> None:
                     note, (place, entry.median), (5, 2), textcoords="offset points", size=7
                 )
     _name_ticks(axes.xaxis, values, key)
-    unit = style.plain(entries[0].metrics["data"]["unit"])
+    unit = style.plain(entries[0].metrics.data.unit)
     axes.set(ylabel=f"median valid time ({unit})\nwith 95% interval", xmargin=0.04, ylim=(0, None))
 
 
@@ -134,5 +134,5 @@ def _draw_heat_map(axes: Axes, entries: Sequence[Entry]) -> None:
         axes.text(column, row, text, ha="center", va="center", color=shade)
     _name_ticks(axes.xaxis, columns, across)
     _name_ticks(axes.yaxis, rows, up)
-    unit = style.plain(entries[0].metrics["data"]["unit"])
+    unit = style.plain(entries[0].metrics.data.unit)
     axes.figure.colorbar(image, label=f"median valid time ({unit})")

@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from chaosbench.clock import singular
-from chaosbench.typedefs import Config
+from chaosbench.data.clock import singular
+from chaosbench.evaluation.summary import Scores
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -72,10 +72,10 @@ def amount(count: float, unit: str) -> str:
     return f"{number(count)} {singular(unit) if count == 1 else unit}"
 
 
-def median(scores: Config, key: str = "valid_time") -> str:
-    """The median of `scores`, a run's metrics or those of one of its baselines."""
-    value = scores[key]["median"] if scores[key] else None
-    return number(value, scores["valid_time"]["median_censored"])
+def median(scores: Scores, in_lyapunov_times: bool = False) -> str:
+    """The median valid time of a run, or of one of its baselines."""
+    times = scores.valid_lyapunov_times if in_lyapunov_times else scores.valid_time
+    return number(times.median if times else None, scores.valid_time.median_censored)
 
 
 def interval(low: float, high: float) -> str:

@@ -2,38 +2,39 @@
 
 import numpy as np
 
-from chaosbench.evaluation.verdict import FEWEST_BLOCKS
+from chaosbench.evaluation.climate import Climate
+from chaosbench.evaluation.verdict import FEWEST_BLOCKS, Verdict
 from chaosbench.report.table import amount, listed, number
+from chaosbench.runs.metrics import Metrics
 from chaosbench.runs.outlook import Outlook
 from chaosbench.runs.run import Run
-from chaosbench.typedefs import Config
 
 _MOST_NAMED = 6  # variables
 
 
 def of_run(run: Run) -> list[str]:
-    metrics, lines = run.metrics, []
-    own, starts = metrics["valid_time"], metrics["protocol"]["starts"]
-    if metrics["verdict"]:
-        lines.append(_verdict(metrics["verdict"]))
-    for reason in dict.fromkeys(metrics["not_compared"].values()):
-        names = [name for name, why in metrics["not_compared"].items() if why == reason]
+    metrics, lines = run.results, []
+    own, starts = metrics.valid_time, metrics.protocol.starts
+    if metrics.verdict:
+        lines.append(_verdict(metrics.verdict))
+    for reason in dict.fromkeys(metrics.not_compared.values()):
+        names = [name for name, why in metrics.not_compared.items() if why == reason]
         lines.append(f"Not compared with {listed(names)}: {reason}.")
-    if len(metrics["skill_times"]) > 1:
+    if len(metrics.data.targets) > 1:
         lines.append(_skill_of_each(metrics))
-    if own["censored"]:
-        advice = " Raise evaluator.horizon." if own["median_censored"] else ""
-        lines.append(f"{own['censored']} of {starts} forecasts stayed valid to the end.{advice}")
-    if metrics["diverged"]:
-        lines.append(f"{metrics['diverged']} of {starts} forecasts diverged, and count as lost.")
-    if metrics["replaced"]:
+    if own.censored:
+        advice = " Raise evaluator.horizon." if own.median_censored else ""
+        lines.append(f"{own.censored} of {starts} forecasts stayed valid to the end.{advice}")
+    if metrics.diverged:
+        lines.append(f"{metrics.diverged} of {starts} forecasts diverged, and count as lost.")
+    if metrics.replaced:
         lines.append(
-            f"{metrics['replaced']} of {starts} starts had a level or a slope that the training "
+            f"{metrics.replaced} of {starts} starts had a level or a slope that the training "
             "part never had, where the model fails. A simple forecast took its place."
         )
-    if metrics["climate"]:
-        lines.append(_free_runs(metrics))
-    if not metrics["reloads"]:
+    if metrics.climate:
+        lines.append(_free_runs(metrics.climate, metrics))
+    if not metrics.reloads:
         lines.append(
             "The model keeps more than arrays, so it cannot be loaded later. Give its class "
             "`state` and `restore` (docs/your-own-model.md)."
@@ -65,15 +66,14 @@ def of_outlook(outlook: Outlook) -> list[str]:
     return lines
 
 
-def _verdict(found: Config) -> str:
-    name, p, count = found["against"], found["p_value"], found["independent_starts"]
-    if found["reason"] == "is a baseline":
+def _verdict(found: Verdict) -> str:
+    name, p, count = found.against, found.p_value, found.independent_starts
+    if found.reason == "is a baseline":
         return f"Verdict: level. The model is the baseline {name}, and no other is better."
     evidence = (
-        f"Its error is {number(found['error_ratio'])} times that of {name} up to step "
-        f"{found['leads']}"
+        f"Its error is {number(found.error_ratio)} times that of {name} up to step {found.leads}"
     )
-    if found["outcome"] == "worse" and found["reason"] == "diverged":
+    if found.outcome == "worse" and found.reason == "diverged":
         return f"Verdict: worse than the baseline {name}, because most of its forecasts diverge."
     if p is None:
         return (
@@ -84,28 +84,33 @@ def _verdict(found: Config) -> str:
         "better": f"better than {name}, the strongest baseline that ran",
         "worse": f"worse than the baseline {name}",
         "level": f"level with the baseline {name}",
-    }[found["outcome"]] + ", because it diverges" * (found["reason"] == "diverged")
+    }[found.outcome] + ", because it diverges" * (found.reason == "diverged")
     chance = "< 0.001" if p < 0.001 else f"= {p:.2g}"
     return f"Verdict: {outcome}. {evidence} (p {chance}, from {count} independent starts)."
 
 
-def _skill_of_each(metrics: Config) -> str:
-    dt, spans = metrics["protocol"]["dt"], []
-    for name, end in metrics["skill_times"].items():
-        steps = round(end["time"] / dt) - (not end["censored"])
-        spans.append((steps, f"{number(steps * dt, end['censored'])} for {name}"))
+def _skill_of_each(metrics: Metrics) -> str:
+    dt, spans = metrics.protocol.dt, []
+    for name in metrics.data.targets:
+        end = metrics.skill_times[name]
+        steps = round(end.time / dt) - (not end.censored)
+        spans.append((steps, f"{number(steps * dt, end.censored)} for {name}"))
     texts = [text for _, text in sorted(spans, key=lambda span: span[0])]
     each = ", ".join(texts) if len(texts) <= _MOST_NAMED else f"from {texts[0]} to {texts[-1]}"
-    return f"Skill lasts, in {metrics['data']['unit']}: {each}."
+    return f"Skill lasts, in {metrics.data.unit}: {each}."
 
 
-def _free_runs(metrics: Config) -> str:
-    climate = metrics["climate"]
-    parts = [f"Free runs of {climate['steps']} steps: {climate['bounded']:.0%} bounded"]
-    if climate["distribution"] is not None:
-        distances = (f"{number(climate[key])} in {key}" for key in ("distribution", "spectrum"))
+def _free_runs(climate: Climate, metrics: Metrics) -> str:
+    parts = [f"Free runs of {climate.steps} steps: {climate.bounded:.0%} bounded"]
+    if climate.distribution is not None:
+        distances = (
+            f"{number(getattr(climate, key))} in {key}" for key in ("distribution", "spectrum")
+        )
         parts.append(f"distance from the data {' and '.join(distances)} (0 is none)")
-    if climate["lyapunov_exponent"] and metrics["valid_lyapunov_times"]:
-        pair = (number(source["lyapunov_exponent"]) for source in (climate, metrics["protocol"]))
+    if climate.lyapunov_exponent and metrics.valid_lyapunov_times:
+        pair = (
+            number(value)
+            for value in (climate.lyapunov_exponent, metrics.protocol.lyapunov_exponent)
+        )
         parts.append(f"exponent {' against '.join(pair)}")
     return "; ".join(parts) + "."

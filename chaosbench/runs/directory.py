@@ -16,12 +16,12 @@ from chaosbench.errors import OUT_OF_MEMORY, ChaosbenchError
 from chaosbench.runs import files
 from chaosbench.runs.lock import locked
 from chaosbench.runs.run import load
+from chaosbench.runtime.writing import PARTIAL
 from chaosbench.typedefs import Config
-from chaosbench.writing import PARTIAL
 
 
 @dataclass(frozen=True)
-class Ticket:
+class Identity:
     """`digest` covers all that decides a run's result, and `command` repeats the run.
 
     `code` is the digest of the user's own code, and `trial_step` a step of their physics. `series`
@@ -35,16 +35,16 @@ class Ticket:
     series: str | None = None
 
 
-_TICKETS = TypeAdapter(Ticket)
+_IDENTITIES = TypeAdapter(Identity)
 
 
-def claim(directory: Path, config: Config, ticket: Ticket, named: bool = False) -> None:
+def claim(directory: Path, config: Config, identity: Identity, named: bool = False) -> None:
     """Make `directory` this run's own. It must be empty, or already hold this very run, as one
-    does that is `named` after the ticket."""
+    does that is `named` after the identity."""
 
     def refuse_others() -> None:
         if not named:
-            _refuse_others(directory, ticket)
+            _refuse_others(directory, identity)
 
     try:
         directory.mkdir(parents=True, exist_ok=True)
@@ -54,7 +54,7 @@ def claim(directory: Path, config: Config, ticket: Ticket, named: bool = False) 
         with locked(directory):
             refuse_others()
             (directory / files.METRICS).unlink(missing_ok=True)  # of a damaged run
-            files.write_json(directory / files.TICKET, asdict(ticket))
+            files.write_json(directory / files.IDENTITY, asdict(identity))
             text = yaml.dump(config, Dumper=files.DUMPER, sort_keys=False, allow_unicode=True)
             files.write_atomically(directory / files.CONFIG, text.encode())
             left_over = [directory / files.ERROR, directory / files.STARTED]
@@ -64,10 +64,10 @@ def claim(directory: Path, config: Config, ticket: Ticket, named: bool = False) 
         raise unwritable(directory, error) from None
 
 
-def read_ticket(directory: Path) -> Ticket | None:
+def read_identity(directory: Path) -> Identity | None:
     with suppress(OSError, ValueError, RecursionError):
         # pydantic's own parser refuses the escape of a file's name that is not UTF-8.
-        return _TICKETS.validate_python(json.loads((directory / files.TICKET).read_bytes()))
+        return _IDENTITIES.validate_python(json.loads((directory / files.IDENTITY).read_bytes()))
     return None
 
 
@@ -133,7 +133,7 @@ def unwritable(directory: Path, error: OSError) -> ChaosbenchError:
 def find(root: Path) -> Iterator[Path]:
     """Every run directory and sweep directory at or below `root`, complete or not."""
     for folder, subfolders, names in os.walk(root):
-        is_run = files.TICKET in names or files.METRICS in names
+        is_run = files.IDENTITY in names or files.METRICS in names
         if is_run or files.SWEEP in names:
             yield Path(folder)
         subfolders[:] = [] if is_run else sorted(n for n in subfolders if not n.startswith("."))
@@ -141,17 +141,17 @@ def find(root: Path) -> Iterator[Path]:
 
 def inside_a_run(path: Path) -> bool:
     """Or inside a sweep."""
-    folder, marks = path.parent.resolve(), (files.TICKET, files.SWEEP)
+    folder, marks = path.parent.resolve(), (files.IDENTITY, files.SWEEP)
     return any((above / mark).exists() for above in (folder, *folder.parents) for mark in marks)
 
 
-def _refuse_others(directory: Path, ticket: Ticket) -> None:
-    held = read_ticket(directory)
-    if held and held.digest == ticket.digest:
+def _refuse_others(directory: Path, identity: Identity) -> None:
+    held = read_identity(directory)
+    if held and held.digest == identity.digest:
         return
-    if not held and (directory / files.TICKET).exists():
+    if not held and (directory / files.IDENTITY).exists():
         raise ChaosbenchError(
-            f"{directory / files.TICKET} is damaged, so there is no telling which run this is.\n"
+            f"{directory / files.IDENTITY} is damaged, so there is no telling which run this is.\n"
             "Remove the directory, or choose another hydra.run.dir."
         )
     if any(not path.name.startswith(".") for path in directory.iterdir()):

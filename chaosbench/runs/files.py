@@ -13,20 +13,21 @@ import numpy as np
 import safetensors.numpy
 import yaml
 
+from chaosbench.runtime.writing import write_atomically as write_atomically
 from chaosbench.typedefs import Arrays, Config
-from chaosbench.writing import write_atomically as write_atomically
 
-FORMAT = 1
+FORMAT = 2
 CONFIG = "config.yaml"
 METRICS = "metrics.json"
 MODEL = "model.safetensors"
 SAMPLES = "samples.safetensors"
 CURVES = "curves.csv"
+TARGETS = "targets.csv"
 VALID_TIMES = "valid_times.csv"
 CANDIDATES = "aicg.csv"
 ERROR = "error.txt"
 LOG = "log.txt"
-TICKET = "job.json"
+IDENTITY = "job.json"
 STARTED = ".started"
 SWEEP = "sweep.json"
 

@@ -13,14 +13,14 @@ import numpy as np
 
 from chaosbench.catalogue import GROUPS
 from chaosbench.components import foreign_code, importable, locate
-from chaosbench.evaluation.task import Task
-from chaosbench.physics import Physics
-from chaosbench.provenance import versions
-from chaosbench.runs.directory import Ticket
+from chaosbench.dynamics.physics import Physics
+from chaosbench.evaluation.task import HeldOutTask
+from chaosbench.runs.directory import Identity
+from chaosbench.runtime.provenance import versions
+from chaosbench.runtime.user_code import user_code_digest
 from chaosbench.systems.base import Simulated
 from chaosbench.systems.dysts_flows import DystsFlow
 from chaosbench.typedefs import Array, Config
-from chaosbench.user_code import user_code_digest
 
 _DIGITS = 10  # of the physics' trial step, on which any two processors agree in float64
 _SINGLE_PRECISION = 1e-4
@@ -28,19 +28,22 @@ _SINGLE_PRECISION = 1e-4
 _BESIDE_THE_SERIES = {
     *("epsilon", "error", "physics", "physics_args", "physics_scheme"),
     *("noise", "lyapunov_exponent", "reference", "name"),
+    *("targets", "angles", "test_trials"),
 }
 
 
-def new_ticket(config: Config, task: Task, physics: Physics | None, command: str) -> Ticket:
+def identify(config: Config, task: HeldOutTask, physics: Physics | None, command: str) -> Identity:
     code, trial = _code(config), _trial_step(config, task, physics)
-    return Ticket(_run_digest(config, task, code, trial), command, code, trial)
+    return Identity(_run_digest(config, task, code, trial), command, code, trial)
 
 
-def is_as_planned(ticket: Ticket, config: Config, task: Task, physics: Physics | None) -> bool:
-    """Whether this is the run that the `ticket` was made for, perhaps on another processor."""
-    if _run_digest(config, task, _code(config), ticket.trial_step) != ticket.digest:
+def is_as_planned(
+    identity: Identity, config: Config, task: HeldOutTask, physics: Physics | None
+) -> bool:
+    """Whether this is the run that the `identity` was made for, perhaps on another processor."""
+    if _run_digest(config, task, _code(config), identity.trial_step) != identity.digest:
         return False
-    planned, here = np.array(ticket.trial_step), _trial_step(config, task, physics)
+    planned, here = np.array(identity.trial_step), _trial_step(config, task, physics)
     return np.allclose(here, planned, 0, _SINGLE_PRECISION * np.abs(planned).max(initial=0))
 
 
@@ -52,7 +55,7 @@ def series_digest(config: Config, values: Array) -> str | None:
     return _simulation_digest(config)
 
 
-def _run_digest(config: Config, task: Task, code: str, trial: list[float]) -> str:
+def _run_digest(config: Config, task: HeldOutTask, code: str, trial: list[float]) -> str:
     """Of all that decides a run's result."""
     series, size = task.clean, max(map(abs, trial), default=0) or 1.0
     return _digest(
@@ -60,6 +63,7 @@ def _run_digest(config: Config, task: Task, code: str, trial: list[float]) -> st
         _simulation_digest(config) or task.data_sha256,
         versions(),
         [series.dt, series.names, asdict(series.clock), task.starts.tolist()],
+        [series.roles.columns, [asdict(trial) for trial in series.trials]],
         [f"{size:.{_DIGITS}g}", *(round(value / size, _DIGITS) + 0.0 for value in trial)],
     )
 
@@ -84,12 +88,14 @@ def _code(config: Config) -> str:
         )
 
 
-def _trial_step(config: Config, task: Task, physics: Physics | None) -> list[float]:
+def _trial_step(config: Config, task: HeldOutTask, physics: Physics | None) -> list[float]:
     """Of a user's physics, whose parameters may be out of sight."""
     if not (physics and config["system"]["physics"]):
         return []
     with importable(config["code"]):
-        following = physics.step(task.train.values[None, -physics.memory :])
+        train, end = task.train.interpolated(), np.array([task.train_steps])
+        history = train.histories(end, physics.memory)
+        following = physics.step(history, train.drive_around(end, physics.memory, 1))
     return [float(value) for value in np.nan_to_num(following).ravel()]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.writing import open_to_append
+from chaosbench.runtime.writing import open_to_append
 
 # In seconds.
 _PATIENCE = 2.0  # for the workers of a killed sweep to notice, and go

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from chaosbench.components import checked
+from chaosbench.data.series import Series
 from chaosbench.evaluation.bands import band
 from chaosbench.runs import familiarity
 from chaosbench.runs.files import spreadsheet_text
 from chaosbench.runs.run import Run
-from chaosbench.series import Series
+from chaosbench.runs.starts import Starts
 from chaosbench.typedefs import Array, Count, Flags, Indices
 
 _LARGEST = 1e290
@@ -21,15 +22,14 @@ _MISFIT = "The model forecasts the end of this history worse"
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """`values`, `low` and `high` are [steps, dim], and follow the `history`, whose first sample is
-    number `first` of its clock. The band is NaN where no held-out error speaks for it.
+    """`values`, `low` and `high` are [steps, dim], and follow the `history`.
+    The band is NaN where no held-out error speaks for it.
 
     Each variable's skill lasts `skilful_steps` [dim], a lower bound where it `outlasts_test`.
     `doubts` are sentences on what is amiss with this forecast.
     """
 
     history: Series
-    first: int
     values: Array
     low: Array
     high: Array
@@ -43,7 +43,7 @@ class Outlook:
         each = [f"{name}_skilful" for name in history.names] * (history.dim > 1)
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(map(spreadsheet_text, [history.clock.name, *names, "skilful", *each]))
-        times = history.clock.labels(self.first + len(history), len(self.values), history.dt)
+        times = history.clock.labels(len(history), len(self.values), history.dt)
         rows = np.stack([self.values, self.low, self.high], axis=2).reshape(len(times), -1).tolist()
         ends = list(zip(self.skilful_steps.tolist(), self.outlasts_test.tolist(), strict=True))
         for step, (time, row) in enumerate(zip(times, rows, strict=True)):
@@ -54,18 +54,21 @@ class Outlook:
         return text.getvalue()
 
 
-def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
-    """Continue `history`, which has been `matched`, or else the series that the run was made on."""
-    metrics, first, drift = run.metrics, 0, run.guard.drift
-    if history is None:
-        history, first = run.tail, metrics["data"]["rows"] - len(run.tail)
-    horizon, doubts = metrics["protocol"]["horizon"], []
-    ends = [metrics["skill_times"][name] for name in history.names]
-    outlasts = np.array([end["censored"] for end in ends])
-    skilful = np.array([round(end["time"] / metrics["protocol"]["dt"]) for end in ends]) - ~outlasts
+def outlook(
+    run: Run, steps: int, history: Series | None = None, timed: bool = True, inputs: Any = None
+) -> Outlook:
+    """Continue `history`, which has been `matched`, or else the series that the run was made on.
+    `inputs` is the future of those that the run has."""
+    history, results, drift = run.tail if history is None else history, run.results, run.guard.drift
+    horizon, doubts = results.protocol.horizon, []
+    ends = [results.skill_times[name] for name in history.names]
+    outlasts = np.array([end.censored for end in ends])
+    skilful = np.array([round(end.time / results.protocol.dt) for end in ends]) - ~outlasts
     # As far as skill may last, so that what is claimed does not depend on the steps asked for.
-    length = max(checked("steps", steps, Count), int(skilful.max()))
-    forecasts = run.guarded_forecasts(history.values[None], length)
+    length = max(checked("steps", steps, Count), 0 if inputs is not None else int(skilful.max()))
+    starts = Starts.of_series(run.tail, history, timed, inputs)
+    forecasts = run.guarded_forecasts(starts, length)
+    drive = starts.drive(length, run.model.needs, results.data.parameters)[0]
     values, replaced = forecasts.values[0], bool(forecasts.replaced[0])
     # The step from which each variable has no band. Errors may still grow where the test stopped.
     unknown = np.where(outlasts | drift.drifts, horizon, np.inf)
@@ -76,10 +79,13 @@ def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
         unknown[:] = np.minimum(unknown, step if band_too else np.inf)
         doubts.append(reason)
 
-    strange, untested = familiarity.unfamiliar(run, history.values)
-    lost = 0 if replaced or untested.all() else familiarity.head_start(run, history.values)
+    closed = history.interpolated()
+    strange, untested = familiarity.unfamiliar(run, closed.values)
+    lost = 0 if replaced or untested.all() else familiarity.head_start(run, history.values, drive)
+    if beyond := familiarity.unfamiliar_input(run, drive[len(history) - 1 :, 1:]):
+        end_claims(*beyond)
     if strange.any():
-        reason = familiarity.described(run, history, strange)
+        reason = familiarity.described(run, closed, strange)
         # A variable that never varied has no part in the forecast of the others.
         strange |= (strange & (np.ptp(run.guard.extent, axis=0) > 0)).any()
         end_claims(np.where(strange, 0, np.inf), reason, band_too=False)
@@ -100,7 +106,7 @@ def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
             f"The model diverges at step {sound + 1}. From there a simple forecast takes its "
             "place, with no band.",
         )
-    never_negative = np.minimum(run.samples["extent"][0], history.values.min(axis=0)) >= 0
+    never_negative = np.minimum(run.samples["extent"][0], closed.values.min(axis=0)) >= 0
     for held, reason in (
         (
             never_negative & (drift.slope < 0) & (values == 0),
@@ -113,10 +119,13 @@ def outlook(run: Run, steps: int, history: Series | None = None) -> Outlook:
             limits = np.where(held.any(axis=0), held.argmax(axis=0), np.inf)
             end_claims(limits, f"{history.names[at]} {reason} from step {step + 1}, with no band.")
 
-    values, leads = values[:steps], np.minimum(np.arange(steps) + lost, horizon - 1)
+    values, leads = (
+        history.as_written(values[:steps]),
+        np.minimum(np.arange(steps) + lost, horizon - 1),
+    )
     low, high = band(values, run.samples.get(kind, run.samples["half_widths"])[leads], drift)
     if (plain := run.samples.get("plain_half_widths")) is not None:
         low, high = np.fmin(low, values - plain[leads]), np.fmax(high, values + plain[leads])
     low = np.where(never_negative, np.maximum(low, 0), low)
     low, high = np.where(np.arange(steps)[:, None] < unknown, [low, high], np.nan)
-    return Outlook(history, first, values, low, high, skilful, outlasts, doubts)
+    return Outlook(history, values, low, high, skilful, outlasts, doubts)

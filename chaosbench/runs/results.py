@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from chaosbench.evaluation.bands import half_widths
+from chaosbench.dynamics.forecaster import FitRecord, Forecaster
+from chaosbench.estimation.drift import Drift
+from chaosbench.evaluation.bands import errors_at, half_widths
 from chaosbench.evaluation.skill import Skill
-from chaosbench.evaluation.task import Task
-from chaosbench.models.base import FitRecord, Forecaster
-from chaosbench.models.drift import Detrended, Drift
+from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.models.guard import Forecasts
-from chaosbench.models.learner import prefixed
+from chaosbench.models.wrappers import Detrended
 from chaosbench.runs import files
-from chaosbench.typedefs import Array, Arrays, Flags
+from chaosbench.runs.metrics import Data
+from chaosbench.typedefs import Array, Arrays, Flags, prefixed
 
 GUARD = "guard."
 
@@ -32,18 +33,26 @@ def save_model(directory: Path, model: Forecaster, record: FitRecord) -> None:
         files.write_table(directory / files.CANDIDATES, _CANDIDATE_COLUMNS, record.candidates)
 
 
-def save_skill(directory: Path, skill: Skill, task: Task) -> None:
+def save_skill(directory: Path, skill: Skill, task: HeldOutTask) -> None:
     per_start = {
         "start": task.starts,
         "valid_time": skill.valid_times,
         "censored": skill.censored,
     }
-    for name, columns in ((files.CURVES, skill.curves), (files.VALID_TIMES, per_start)):
+    tables = {files.CURVES: skill.curves, files.VALID_TIMES: per_start}
+    if targets := skill.target_curves:
+        rmse, acc = np.hstack([np.array(pair) for pair in targets.values()])
+        leads = {key: np.tile(skill.curves[key], len(targets)) for key in ("step", "time")}
+        names = np.repeat(list(targets), task.horizon)
+        tables[files.TARGETS] = {"target": names} | leads | {"rmse": rmse, "acc": acc}
+    for name, columns in tables.items():
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         files.write_table(directory / name, list(columns), rows)
 
 
-def forecast_samples(forecasts: Forecasts, skill: Skill, task: Task, model: Forecaster) -> Arrays:
+def forecast_samples(
+    forecasts: Forecasts, skill: Skill, task: HeldOutTask, model: Forecaster
+) -> Arrays:
     """The forecast with the median valid time, until well after it is lost; the width of the
     bands, and the range of the data; the guard; and the end of the series, for
     `chaosbench forecast` to continue."""
@@ -52,19 +61,25 @@ def forecast_samples(forecasts: Forecasts, skill: Skill, task: Task, model: Fore
     steps = min(task.horizon, max(int(1.6 * valid), valid + 24))
     start = task.starts[index]
     truth, predicted = task.clean.values[start : start + steps], forecasts.values[index, :steps]
-    observed, length = task.observed.values, task.guard.context(model)
+    observed, angles, inputs = task.observed.values, task.clean.angles, task.train.drive[:, 1:]
+    tail = task.observed.split()[-1] if task.observed.trials else task.observed
+    kept = slice(-max(task.guard.context(model), _SHOWN_HISTORY), None)
+    extent = np.array([np.fmin.reduce(observed), np.fmax.reduce(observed)])
     return {
         "typical.start": np.array(start),
         "typical.truth": truth,
         "typical.forecast": predicted.copy(),
         "typical.error": np.sqrt(skill.squared_errors[index, :steps]),
         **_bands(forecasts, task, model),
-        "history": observed[-max(length, _SHOWN_HISTORY) :],
-        "extent": np.array([observed.min(axis=0), observed.max(axis=0)]),
+        "history": tail.values[kept],
+        "history_inputs": tail.drive[kept, 1:],
+        "extent": np.where(angles, task.guard.extent, extent),
+        "input_extent": np.array([inputs.min(axis=0), inputs.max(axis=0)]),
+        **_target_rmse(skill),
     } | prefixed(GUARD, task.guard.state())
 
 
-def _bands(forecasts: Forecasts, task: Task, model: Forecaster) -> Arrays:
+def _bands(forecasts: Forecasts, task: HeldOutTask, model: Forecaster) -> Arrays:
     """The model's half-widths and its worst first step; the fallback's, if it often took the
     model's place; and for a model that does not work in logarithms, its plain ones as well."""
     drift, values, replaced = task.guard.drift, forecasts.values, forecasts.replaced
@@ -73,10 +88,10 @@ def _bands(forecasts: Forecasts, task: Task, model: Forecaster) -> Arrays:
         return half_widths(values[own], replace(task, starts=task.starts[own]), drift)
 
     apart = replaced.any() and (~replaced).sum() >= _FEWEST_STARTS
-    first = drift.lift(values[:, 0]) - drift.track(task.observed.values)[task.starts]
+    first = errors_at(np.zeros(1, int), values, task, drift)[:, 0]
     bands = {
         "half_widths": widths(~replaced) if apart else half_widths(values, task, drift),
-        "worst_step": np.abs(first).max(axis=0),
+        "worst_step": np.fmax.reduce(np.abs(first)),
     }
     if replaced.sum() >= _FEWEST_STARTS:
         bands["fallback_half_widths"] = widths(replaced)
@@ -86,5 +101,30 @@ def _bands(forecasts: Forecasts, task: Task, model: Forecaster) -> Arrays:
 
 
 def baseline_samples(name: str, skill: Skill) -> Arrays:
-    curves = {f"{name}.{key}": skill.curves[key] for key in ("rmse", "acc", "normalised_error")}
-    return curves | {f"{name}.valid_times": skill.valid_times}
+    curves = {key: skill.curves[key] for key in ("rmse", "acc", "normalised_error")}
+    return prefixed(f"{name}.", curves | {"valid_times": skill.valid_times} | _target_rmse(skill))
+
+
+def _target_rmse(skill: Skill) -> Arrays:
+    curves = [rmse for rmse, _ in skill.target_curves.values()]
+    return {"target_rmse": np.array(curves)} if curves else {}
+
+
+def described(task: HeldOutTask) -> Data:
+    series, whole = task.clean, task.split.held
+    last = series.take([slice(len(series) - 1, len(series))])
+    inputs = zip(series.roles.inputs, series.parameters, strict=True)
+    return Data(
+        names=list(series.names),
+        rows=len(series),
+        unit=series.unit,
+        grid=None if series.grid is None else series.grid.tolist(),
+        clock=series.clock,
+        last_clock=last.clock,
+        roles=series.roles,
+        parameters=[name for name, constant in inputs if constant],
+        trials=len(series.spans),
+        test_trials=[at for at, span in enumerate(series.spans, start=1) if span in whole],
+        gaps=int(np.isnan(series.values).sum()),
+        source=series.source,
+    )

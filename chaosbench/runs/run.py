@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,19 +14,22 @@ import numpy as np
 import safetensors.numpy
 
 from chaosbench.assembly import build_model, build_physics, build_system, winning_config
-from chaosbench.clock import Clock
 from chaosbench.components import checked, foreign_code, importable
-from chaosbench.errors import ChaosbenchError, require_memory
-from chaosbench.models.base import Forecaster
+from chaosbench.data.gaps import held
+from chaosbench.data.series import Series
+from chaosbench.data.windows import at_least
+from chaosbench.dynamics.equations import Sample
+from chaosbench.dynamics.forecaster import Forecaster
+from chaosbench.dynamics.physics import check_same_physics
+from chaosbench.errors import ChaosbenchError
 from chaosbench.models.guard import Forecasts, Guard
-from chaosbench.models.learner import part, prefixed
-from chaosbench.physics import check_same_physics
 from chaosbench.runs import files
-from chaosbench.runs.history import matched
-from chaosbench.runs.metrics import read_metrics
+from chaosbench.runs.metrics import Facts, Metrics, Results, Source, parsed
 from chaosbench.runs.results import GUARD
-from chaosbench.series import Series
-from chaosbench.typedefs import Array, Arrays, Config, Count
+from chaosbench.runs.starts import Starts
+from chaosbench.runs.upgrade import upgraded
+from chaosbench.runtime.machine import require_memory
+from chaosbench.typedefs import Array, Arrays, Config, Count, part
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +37,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`metrics` is metrics.json. The other files are read when they are first asked for."""
+    """`metrics` is metrics.json, and `results` the same with types. The other files are read when
+    they are first asked for."""
 
     path: Path
     metrics: Config = field(repr=False)
@@ -42,16 +47,32 @@ class Run:
     code_folders: list[str] | None = field(default=None, repr=False)  # None: import no user code
 
     @property
+    def results(self) -> Metrics:
+        return self._parsed.metrics
+
+    @property
+    def facts(self) -> Facts:
+        return self._parsed.facts
+
+    @property
+    def source(self) -> Source | None:
+        return self._parsed.source
+
+    @cached_property
+    def _parsed(self) -> Results:
+        return parsed(self.metrics)
+
+    @property
     def model_name(self) -> str:
         """With the model that `auto` chose."""
-        winner = self.metrics["fit"].get("winner")
-        return f"{self.metrics['model']} ({winner.split()[0]})" if winner else self.metrics["model"]
+        winner, model = self.facts.winner, self.results.model
+        return f"{model} ({winner.split()[0]})" if winner else model
 
     @property
     def title(self) -> str:
         """The model, and the system or the user's file."""
-        path = (self.metrics["data"]["source"] or {}).get("path")
-        return f"{self.model_name} on {Path(path).name if path else self.metrics['system']}"
+        path = self.source and self.source.path
+        return f"{self.model_name} on {Path(path).name if path else self.results.system}"
 
     @cached_property
     def config(self) -> Config:
@@ -64,6 +85,17 @@ class Run:
         return self.table(files.CURVES)
 
     @cached_property
+    def target_curves(self) -> pd.DataFrame:
+        """A row per target and lead time, in its own units: target, step, time, rmse, acc."""
+        if files.TARGETS in self.results.files:
+            return self.table(files.TARGETS)
+        if len(targets := self.results.data.targets) > 1:
+            raise ChaosbenchError(
+                "this run scored its variables together.\nName some in system.targets."
+            )
+        return self.curves.assign(target=targets[0])[["target", "step", "time", "rmse", "acc"]]
+
+    @cached_property
     def valid_times(self) -> pd.DataFrame:
         """A row per start: start, valid_time, censored."""
         return self.table(files.VALID_TIMES)
@@ -71,24 +103,16 @@ class Run:
     @cached_property
     def candidates(self) -> pd.DataFrame:
         """A row per network of aicg.csv or, for a run of `auto` without one, per model tried."""
-        if files.CANDIDATES not in self.metrics["files"]:
+        if files.CANDIDATES not in self.results.files:
             import pandas as pd
 
-            return pd.DataFrame(self.metrics["fit"].get("ranking", []))
+            return pd.DataFrame(self.facts.ranking)
         return self.table(files.CANDIDATES)
 
     @cached_property
     def samples(self) -> Arrays:
         """A typical forecast, the baselines' scores, the bands and the guard."""
-        samples = dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
-        if "extent" not in samples:  # saved without a guard, which its few samples must then give
-            seen = np.vstack(
-                [samples[key] for key in ("physics_sample", "typical.truth", "history")]
-            )
-            guard = Guard.of_range(seen)
-            samples |= prefixed(GUARD, guard.state())
-            samples |= {"extent": guard.extent, "worst_step": 5 * samples["half_widths"][0]}
-        return samples
+        return dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
 
     @cached_property
     def guard(self) -> Guard:
@@ -96,11 +120,18 @@ class Run:
 
     @cached_property
     def tail(self) -> Series:
-        """The end of the series. Its clock starts where the whole series does."""
-        data = self.metrics["data"]
-        grid, clock = data["grid"] and np.array(data["grid"]), Clock(**data["clock"])
-        dt, names = self.metrics["protocol"]["dt"], tuple(data["names"])
-        return Series(self.samples["history"], dt, names, grid, data["unit"], clock)
+        """The end of the series, or of its last trial."""
+        data, dt, values = self.results.data, self.results.protocol.dt, self.samples["history"]
+        return Series(
+            values,
+            dt,
+            tuple(data.names),
+            np.array(data.grid) if data.grid else None,
+            data.unit,
+            data.last_clock.after(1 - len(values), dt),
+            inputs=self.samples["history_inputs"] if data.roles.inputs else None,
+            roles=data.roles,
+        )
 
     @cached_property
     def model(self) -> Forecaster:
@@ -123,16 +154,18 @@ class Run:
             physics = None
             if hybrid:
                 system = build_system(config) if from_system else None
-                sample, dt = self.samples["physics_sample"], self.metrics["protocol"]["dt"]
-                physics = build_physics(config, system, sample, dt, self.physics)
+                values, drive = self.samples["physics_sample"], self.samples["physics_drive"]
+                sample = Sample(values, drive, self.tail.dt, self.tail.roles.inputs)
+                physics = build_physics(config, system, sample, self.physics)
                 check_same_physics(physics, self.samples)
-            model = build_model(config, physics, 1, self.guard.drift)
-        self._read(files.MODEL, lambda path: model.restore(safetensors.numpy.load_file(path)))
+            model = build_model(config, physics, 1, self.guard)
+        state = self._read(files.MODEL, safetensors.numpy.load_file, config["model"]["_target_"])
+        self._read(files.MODEL, lambda _: model.restore(state))
         return model
 
     def verify(self, names: Iterable[str] | None = None) -> None:
         """Raise ChaosbenchError if a file, or one of these, is missing or has changed."""
-        for name in self.metrics["files"] if names is None else names:
+        for name in self.results.files if names is None else names:
             self._read(Path(name).name, lambda path: None)
 
     def columns(self, name: str) -> Arrays:
@@ -143,69 +176,84 @@ class Run:
 
         return self._read(name, pd.read_csv)
 
-    def forecast(self, history: Any, steps: int) -> Array:
-        """Continue `history`, in physical units. It may be longer than the model needs.
+    def forecast(self, history: Any, steps: int, inputs: Any = None, time: Any = None) -> Array:
+        """Continue `history`, in physical units. It may be longer than the model needs, and have
+        gaps. It has the data's columns, and the result has those that are not inputs.
 
-        [time, dim] gives [steps, dim], and [starts, time, dim] gives [starts, steps, dim].
-        A Series or a pandas object is matched to the run by its names and times.
+        [time, columns] gives [steps, dim], and [starts, time, columns] gives [starts, steps, dim].
+        A Series or a pandas object is matched to the run by its names and times. `inputs` is their
+        future, a row for each step, and `time` that of the last sample of each history.
+
         The forecast begins after the last row, even if the last rows are missing. One that diverges
         goes on as a simple autoregression, and is counted by `guarded_forecasts`.
         """
-        checked("steps", steps, Count)
-        skipped = 0
-        if isinstance(history, Series) or hasattr(history, "iloc"):
-            from chaosbench.systems.reading.reader import as_series  # pandas is slow to import
+        starts = Starts.of(self.tail, history, inputs, time)
+        forecast = self.tail.as_written(self.guarded_forecasts(starts, steps).values)
+        batch = not isinstance(history, Series) and np.ndim(history) == 3
+        return np.array(forecast if batch else forecast[0], order="C")
 
-            series = as_series(history)
-            if not (isinstance(history, Series) and len(history) == len(series)):
-                skipped = (series.source or {}).get("missing_at_end", 0)
-            history = matched(series, self.tail).values
-        values, dim = np.asarray(history, dtype=float), len(self.metrics["data"]["names"])
-        if values.ndim == 1 and dim == 1:
-            values = values[:, None]
-        if values.ndim not in (2, 3) or values.shape[-1] != dim or not values.size:
-            raise ChaosbenchError(
-                f"the history has the shape {values.shape}.\n"
-                f"This run needs [time, {dim}] or [starts, time, {dim}]."
-            )
-        batch = values.reshape(-1, *values.shape[-2:])
-        complete = np.flatnonzero(~np.isnan(batch).any(axis=(0, 2)))
-        if len(complete):
-            skipped, batch = (
-                skipped + batch.shape[1] - 1 - complete[-1],
-                batch[:, : complete[-1] + 1],
-            )
-        forecast = self.guarded_forecasts(batch, int(skipped) + steps).values[:, skipped:]
-        return np.array(forecast if values.ndim == 3 else forecast[0], order="C")
-
-    def guarded_forecasts(self, histories: Array, steps: int) -> Forecasts:
-        """From `histories` [starts, time, dim], with which of them diverged."""
+    def guarded_forecasts(self, starts: Starts | Array, steps: int) -> Forecasts:
+        """From `starts`, or histories [starts, time, columns], with which of them diverged."""
         checked("steps", steps, Count)
-        if self.fitted is None and not self.metrics["reloads"]:
+        if self.fitted is None and not self.results.reloads:
             raise ChaosbenchError(
                 "this model keeps more than arrays, so it was not saved whole.\n"
                 "Give its class `state` and `restore` (docs/your-own-model.md), and run it again."
             )
-        needed, (starts, length, dim) = self.model.context, histories.shape
+        if not isinstance(starts, Starts):
+            starts = Starts.of(self.tail, starts, None, None)
+        (count, length, dim), model = starts.values.shape, self.model
+        require_memory(32 * count * steps * (dim + 1), "this forecast", "Ask for fewer steps.")
+        drive = starts.drive(steps, model.needs, self.results.data.parameters)
+        # A history that ends in empty rows is continued from before them.
+        empty = np.isnan(starts.values[:, ::-1]).all(axis=2).cumprod(axis=1).sum(axis=1)
+        found = Forecasts(
+            np.empty((count, steps, dim)), np.empty(count, int), np.empty(count, bool)
+        )
+        for skipped in np.unique(empty).tolist():
+            own = empty == skipped
+            part = self._continued(
+                starts.values[own, : length - skipped], drive[own], skipped + steps
+            )
+            found.values[own], found.replaced[own] = part.values[:, skipped:], part.replaced
+            found.sound[own] = np.maximum(part.sound - skipped, 0)
+        return found
+
+    def _continued(self, histories: Array, drive: Array, steps: int) -> Forecasts:
+        """Where histories may be short, as with inputs or trials, a model's warm-up is cut
+        short."""
+        model, data, length = self.model, self.results.data, histories.shape[1]
+        needed = model.least_history if data.roles.inputs or data.trials > 1 else model.context
         if length < needed:
             raise ChaosbenchError(
-                f"the history has {length} samples.\nThis model needs at least {needed}."
+                f"the history has {length} samples up to its last value.\n"
+                f"This model needs at least {needed}."
             )
-        histories = histories[:, -self.guard.context(self.model) :]
-        usable = np.isfinite(histories[:, ::-1]).all(axis=(0, 2)).cumprod().sum()
-        if usable < needed:
+        if np.isinf(histories[:, -needed:]).any():
             raise ChaosbenchError(
-                f"the last {needed} samples of the history are not all finite.\nFill the gaps."
+                f"the last {needed} samples of the history are not all finite.\n"
+                "Mark a gap with NaN."
             )
-        require_memory(32 * starts * steps * dim, "this forecast", "Ask for fewer steps.")
-        return self.guard.forecast(self.model, histories[:, -usable:], steps)
+        first = max(0, length - self.guard.context(model))
+        recent = np.where(np.isinf(histories[:, first:]), np.nan, histories[:, first:])
+        if (lacking := np.isnan(recent).all(axis=1)).any():
+            recent[:, 0] = np.where(lacking, held(histories)[:, -1], recent[:, 0])
+            for at in np.flatnonzero(np.isnan(recent).all(axis=1).any(axis=0)):
+                raise ChaosbenchError(f"the history has no value of {data.names[at]}.\nAdd some.")
+        drive = at_least(drive[:, first:], model.context + steps)
+        return self.guard.forecast(model, at_least(recent, model.context), steps, drive)
 
-    def _read(self, name: str, reader: Any) -> Any:
+    def _read(self, name: str, reader: Any, target: str | None = None) -> Any:
         try:
-            checksum = self.metrics["files"].get(name)
+            checksum = self.results.files.get(name)
             if checksum is not None and files.checksum(self.path / name) != checksum:
                 raise ValueError("it has changed")
-            return reader(self.path / name)
+            content = reader(self.path / name)
+            return (
+                upgraded(name, content, self.metrics, target)
+                if isinstance(content, dict)
+                else content
+            )
         except ChaosbenchError:
             raise
         except Exception as error:
@@ -235,14 +283,21 @@ def load(
             else f"{directory} is not a run directory.\nGive the one that holds {files.METRICS}."
         )
     try:
-        metrics = read_metrics(directory)
+        metrics = json.loads((directory / files.METRICS).read_bytes())
+        if metrics["format"] > files.FORMAT:
+            raise ChaosbenchError(
+                f"the run in {directory} has format {metrics['format']}, and this release reads up "
+                f"to {files.FORMAT}.\nUpgrade chaosbench."
+            )
+        folders = [str(Path(folder).absolute()) for folder in (config_dir, ".") if folder]
+        metrics, code = upgraded(files.METRICS, metrics, metrics), folders if trust_code else None
+        run = Run(directory, metrics, physics=physics, code_folders=code)
+        checked_files = run.results.files  # which checks all the metrics
     except KeyError as error:
         raise _damaged(directory, files.METRICS, ValueError(f"it lacks {error}")) from error
-    except (OSError, ValueError, TypeError, RecursionError) as error:
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise _damaged(directory, files.METRICS, error) from error
-    folders = [str(Path(folder).absolute()) for folder in (config_dir, ".") if folder]
-    run = Run(directory, metrics, physics=physics, code_folders=folders if trust_code else None)
-    run.verify([files.CONFIG, files.MODEL])
+    run.verify(sorted({files.CONFIG, files.MODEL} & checked_files.keys()))
     return run
 
 

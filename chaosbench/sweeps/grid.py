@@ -12,14 +12,14 @@ from omegaconf import DictConfig
 
 from chaosbench.config import Composer, UnknownKeyError, directory_of, own_overrides
 from chaosbench.errors import ChaosbenchError, UnsuitableError
-from chaosbench.progress import track
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
+from chaosbench.runtime.progress import track
+from chaosbench.runtime.writing import without_link
 from chaosbench.sweeps.launch import launch
 from chaosbench.sweeps.planning import Plan, Planner
 from chaosbench.sweeps.shared_series import adopt
 from chaosbench.sweeps.slurm import node_of
-from chaosbench.writing import without_link
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,14 +65,14 @@ class Sweep:
         from chaosbench.report.page import check_folder  # matplotlib is slow to import
 
         pending = self.pending
-        if (self.directory / files.TICKET).exists():
+        if (self.directory / files.IDENTITY).exists():
             raise ChaosbenchError(f"{self.directory} holds a run.\nChoose another hydra.sweep.dir.")
         check_folder(self.directory)
         for job in pending:
-            run_directory.claim(without_link(job.directory), job.config, job.ticket, named=True)
+            run_directory.claim(without_link(job.directory), job.config, job.identity, named=True)
         files.write_json(self.directory / files.SWEEP, {"skipped": self.skipped})
         with self._staging as staging:
-            adopt(self.directory, Path(staging), {job.ticket.series for job in pending})
+            adopt(self.directory, Path(staging), {job.identity.series for job in pending})
         failed = {
             job.directory: run_directory.write_failure(job.directory, job.error)
             for job in pending
@@ -102,7 +102,7 @@ class Sweep:
                 continue
             except ChaosbenchError as error:
                 raise ChaosbenchError(f"in the job {' '.join(overrides)}: {error}") from None
-            if (digest := plan.ticket.digest[:12]) not in digests:
+            if (digest := plan.identity.digest[:12]) not in digests:
                 digests.add(digest)
                 name = re.sub(r"[^A-Za-z0-9.=+-]+", "_", "_".join(overrides))[:100].strip("._-")
                 path = existing.get(digest, self.directory / f"{name or 'run'}-{digest}")

@@ -17,12 +17,12 @@ from omegaconf import DictConfig
 
 from chaosbench.config import hydra_active, is_for_launcher, quoted
 from chaosbench.errors import ChaosbenchError
-from chaosbench.progress import track
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
+from chaosbench.runtime.progress import track
+from chaosbench.runtime.writing import without_link
 from chaosbench.sweeps.slurm import Submit, batches, node_of, on_slurm
 from chaosbench.sweeps.worker import KILLED, work
-from chaosbench.writing import without_link
 
 _JOBS_PER_WORKER = 50  # in one call of the launcher, which keeps their configs until it returns
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
-from chaosbench.machine import Node, planning_for
-from chaosbench.runs.directory import Ticket, error_text
-from chaosbench.stopping import ExitError, supervised
+from chaosbench.runs.directory import Identity, error_text
+from chaosbench.runtime.machine import Node, planning_for
+from chaosbench.runtime.stopping import ExitError, supervised
 from chaosbench.sweeps.shared_series import Offer
 from chaosbench.sweeps.worker import KILLED, follow_parent
 from chaosbench.typedefs import Config
@@ -22,7 +22,7 @@ class Plan:
     """With an `error`, the job has already failed."""
 
     config: Config
-    ticket: Ticket
+    identity: Identity
     error: str | None = None
 
 
@@ -59,15 +59,15 @@ class Planner:
 def _plan(config: Config, command: str, offer: Offer, node: Node | None) -> Plan:
     try:
         with supervised(), planning_for(node):
-            ticket = Experiment(config, shared=offer).ticket(command)
+            identity = Experiment(config, shared=offer).identity(command)
     except BaseException as error:
         bad_input = isinstance(error, ChaosbenchError) and not isinstance(error, ExitError)
         if bad_input or not config["code"]:
             raise
         return _failed(config, command, error)
-    return Plan(config, replace(ticket, series=offer.digest))
+    return Plan(config, replace(identity, series=offer.digest))
 
 
 def _failed(config: Config, command: str, error: BaseException) -> Plan:
     digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
-    return Plan(config, Ticket(digest, command), error_text(error))
+    return Plan(config, Identity(digest, command), error_text(error))

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chaosbench import sealed
+from chaosbench.data.series import Series
 from chaosbench.runs.identity import series_digest
-from chaosbench.series import Series
+from chaosbench.runtime import sealed
+from chaosbench.runtime.writing import without_link, write_atomically
 from chaosbench.typedefs import Config
-from chaosbench.writing import without_link, write_atomically
 
 _FOLDER = ".series"
 

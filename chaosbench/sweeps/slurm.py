@@ -17,11 +17,11 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.machine import Node
-from chaosbench.progress import note
 from chaosbench.runs import directory as run_directory
+from chaosbench.runtime.machine import Node
+from chaosbench.runtime.progress import note
+from chaosbench.runtime.writing import without_link
 from chaosbench.sweeps import slurm_queue
-from chaosbench.writing import without_link
 
 Submit = Callable[[Sequence[Path]], None]
 

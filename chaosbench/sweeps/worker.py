@@ -13,13 +13,13 @@ from omegaconf import DictConfig
 
 from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
-from chaosbench.progress import log_lines, reporting
 from chaosbench.runs import directory as run_directory
 from chaosbench.runs import files
 from chaosbench.runs.identity import is_as_planned
-from chaosbench.stopping import supervised
+from chaosbench.runtime.progress import log_lines, reporting
+from chaosbench.runtime.stopping import supervised
+from chaosbench.runtime.writing import open_to_append
 from chaosbench.sweeps.shared_series import kept_copy
-from chaosbench.writing import open_to_append
 
 KILLED = "its process exited or was killed, perhaps for lack of memory or time"
 _TIMED_OUT = "it ran out of time.\nRaise hydra.launcher.timeout_min, or repeat the sweep to go on."
@@ -44,16 +44,16 @@ def work(_: DictConfig) -> str | None:
 
 def _run(directory: Path) -> None:
     open_to_append(directory / files.STARTED).close()
-    if ticket := run_directory.read_ticket(directory):
-        shared = partial(kept_copy, directory.parent, ticket.series)
+    if identity := run_directory.read_identity(directory):
+        shared = partial(kept_copy, directory.parent, identity.series)
         job = Experiment(files.read_config(directory), shared=shared)
-    if not (ticket and is_as_planned(ticket, job.config, job.task, job.physics)):
+    if not (identity and is_as_planned(identity, job.config, job.task, job.physics)):
         raise ChaosbenchError(
             "its files, code or libraries are not those that it was planned with.\n"
             "Leave them unchanged while the sweep runs, and give the nodes the same environment."
         )
     with open_to_append(directory / files.LOG) as log, reporting(log_lines(log)):
-        job.run(directory, ticket)
+        job.run(directory, identity)
 
 
 @cache

@@ -10,13 +10,16 @@ import numpy as np
 from annotated_types import Interval
 
 from chaosbench.analysis.separation import separation_rate
-from chaosbench.errors import ChaosbenchError, require_memory
-from chaosbench.series import Series, windows
-from chaosbench.systems.integrators import substeps
-from chaosbench.threads import repeatable_rounding
+from chaosbench.data.series import Series
+from chaosbench.data.windows import windows
+from chaosbench.dynamics.integrators import substeps
+from chaosbench.dynamics.physics import Physics
+from chaosbench.errors import ChaosbenchError
+from chaosbench.runtime.machine import require_memory
+from chaosbench.runtime.threads import repeatable_rounding
 from chaosbench.typedefs import Array, Count, Natural, Positive
 
-_APART = 400  # samples between the starts of twins, or one quiet spell would hold too many
+APART = 400  # samples between the starts of twins, or one quiet spell would hold too many
 _MOST_STEPS = 10**8
 _MOST_VALUES = 10**10  # steps times variables
 _COPIES = 3  # of a series: the cached one, the one handed out, and its training part or noisy twin
@@ -97,10 +100,18 @@ class Simulated(System):
             path[:, now + memory] = self.step(path[:, now : now + memory])
         return path[0, memory:]
 
-    def physics(self) -> Self:
+    def physics(self) -> Physics:
+        step = self.imperfect().step
+        return Physics(self.memory, lambda history, drive: step(history))
+
+    def imperfect(self) -> Self:
+        """With its error, and with nothing that tells what the error is."""
+        blind = replace(self, epsilon=0.0, reference={})
         if self.error == "structural":
-            return replace(self, wrong_form=True)
-        return replace(self, **{self.perturbed: getattr(self, self.perturbed) * (1 + self.epsilon)})
+            return replace(blind, wrong_form=True)
+        return replace(
+            blind, **{self.perturbed: getattr(self, self.perturbed) * (1 + self.epsilon)}
+        )
 
     def series(self) -> Series:
         return self.simulate(self.train_steps + self.test_steps)
@@ -127,8 +138,8 @@ class Simulated(System):
 
     def measure_exponent(self, pairs: int = 50, steps: int = 3000) -> float:
         """The largest Lyapunov exponent, from `pairs` of trajectories of `steps` samples."""
-        values = self.simulate(_APART * pairs + self.memory).values
-        states = windows(values, self.memory)[_APART::_APART]
+        values = self.simulate(APART * pairs + self.memory).values
+        states = windows(values, self.memory)[APART::APART]
         return separation_rate(self.step, states, steps, np.random.default_rng(self.seed)) / self.dt
 
     def _truth(self) -> Self:

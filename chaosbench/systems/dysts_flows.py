@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from chaosbench.dynamics.batching import Batched, batched
+from chaosbench.dynamics.integrators import Rate, enough_substeps, runge_kutta4, runge_kutta4_orbit
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.systems.base import Simulated
-from chaosbench.systems.batching import Batched, batched
-from chaosbench.systems.integrators import Rate, enough_substeps, runge_kutta4, runge_kutta4_orbit
 from chaosbench.typedefs import Array, Count, Positive
 
 

@@ -8,9 +8,9 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
+from chaosbench.dynamics.integrators import ETDRK4
 from chaosbench.errors import ChaosbenchError
 from chaosbench.systems.base import Integrated
-from chaosbench.systems.integrators import ETDRK4
 from chaosbench.typedefs import Array, Positive
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chaosbench.dynamics.integrators import runge_kutta4, runge_kutta4_orbit
 from chaosbench.systems.base import Integrated
-from chaosbench.systems.integrators import runge_kutta4, runge_kutta4_orbit
 from chaosbench.typedefs import Array, Positive
 
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
+from chaosbench.dynamics.integrators import runge_kutta4_array
 from chaosbench.systems.base import Integrated
-from chaosbench.systems.integrators import runge_kutta4_array
 from chaosbench.typedefs import Array
 
 

@@ -62,5 +62,5 @@ class MackeyGlass(Simulated):
         # The second stage needs x(t - tau + dt): with that term frozen, the orbit is periodic.
         return x + self.dt / 2 * (slope + production[:, 1] - self.gamma * euler)
 
-    def physics(self) -> Self:
-        return replace(super().physics(), scheme=self.physics_scheme)
+    def imperfect(self) -> Self:
+        return replace(super().imperfect(), scheme=self.physics_scheme)

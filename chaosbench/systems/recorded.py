@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from chaosbench.series import Series
+from chaosbench.data.series import Series
 from chaosbench.systems.base import System
 
 
@@ -13,6 +13,6 @@ class Recorded(System):
     record: Literal["sunspots", "sst"]
 
     def series(self) -> Series:
-        from chaosbench.systems.reading.reader import read_series  # pandas is slow to import
+        from chaosbench.data.reading.reader import read_series  # pandas is slow to import
 
         return replace(read_series(Path(__file__).parent / f"data/{self.record}.csv"), source=None)

@@ -6,7 +6,7 @@ freedom are the trace of M (MᵀM + λ)⁻¹ Mᵀ. As λ -> 0 that is the paper'
 
 import numpy as np
 
-from chaosbench.progress import track
+from chaosbench.runtime.progress import track
 from chaosbench.training.descent import Descent, Objective, trained_weights
 from chaosbench.typedefs import Array, Config
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chaosbench import sealed
-from chaosbench.progress import setting
+from chaosbench.runtime import sealed
+from chaosbench.runtime.progress import setting
 from chaosbench.typedefs import Array
 
 if TYPE_CHECKING:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Protocol, Self
 import numpy as np
 from annotated_types import Interval
 
-from chaosbench.errors import ChaosbenchError, require_memory
-from chaosbench.progress import track
+from chaosbench.errors import ChaosbenchError
+from chaosbench.runtime.machine import require_memory
+from chaosbench.runtime.progress import track
 from chaosbench.training.checkpoint import Checkpoint
 from chaosbench.training.shards import sharded
 from chaosbench.typedefs import Array, Count, Epochs, Factor, Flags, Positive

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from operator import attrgetter
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.machine import work_runs_here
+from chaosbench.runtime.machine import work_runs_here
 
 _PRECISION_LEVELS = (
     *("backends", "backends.cudnn", "backends.cuda.matmul", "backends.cudnn.rnn"),

@@ -1,6 +1,6 @@
 """Closed-form least squares with a ridge penalty."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import copy
@@ -10,13 +10,16 @@ from typing import Annotated, Self
 import numpy as np
 from annotated_types import MinLen
 
-from chaosbench.progress import setting
-from chaosbench.threads import allowed_threads, blas
+from chaosbench.runtime.progress import setting
+from chaosbench.runtime.threads import allowed_threads, blas
 from chaosbench.typedefs import Array, NonNegative
 
 BLOCK = 2048  # rows at a time
 _WIDE = 600  # columns
 _HIDING_RIDGE = 1e-9
+_COMPLETING_RIDGE, _COMPLETING_PASSES, _COMPLETED = 1e-9, 30, 1e-6  # see `_completing`
+
+Blocks = Iterable[tuple[Array, Array]]  # of features and their labels
 
 _qr_threads: ContextVar[int | None] = ContextVar("qr_threads", default=None)
 
@@ -38,7 +41,7 @@ class LeastSquares:
     `least_ridge` that hides those digits anyway.
     """
 
-    def __init__(self, blocks: Iterable[tuple[Array, Array]], least_ridge: float = 0.0) -> None:
+    def __init__(self, blocks: Blocks, least_ridge: float = 0.0) -> None:
         self._normal = least_ridge >= _HIDING_RIDGE
         self.rows, self.factor = 0, np.zeros((0, 0))
         waiting: list[tuple[Array, Array]] = []
@@ -70,8 +73,52 @@ class LeastSquares:
 
     @classmethod
     def of(cls, features: Array, labels: Array) -> Self:
-        blocks = range(0, len(features), BLOCK)
-        return cls((features[at : at + BLOCK], labels[at : at + BLOCK]) for at in blocks)
+        rows = [slice(at, at + BLOCK) for at in range(0, len(features), BLOCK)]
+        return cls.of_measured(lambda: ((features[block], labels[block]) for block in rows))
+
+    @classmethod
+    def of_measured(cls, blocks: Callable[[], Blocks], least_ridge: float = 0.0) -> Self:
+        """From labels that are NaN where nothing was measured. Each output is fitted to its own
+        rows: a missing label is replaced by that fit's value for it, which leaves no residual."""
+        ragged = False
+
+        def zeroed() -> Blocks:
+            nonlocal ragged
+            for features, labels in labelled(blocks()):
+                ragged |= bool((missing := np.isnan(labels)).any())
+                yield features, np.where(missing, 0, labels)
+
+        problem = cls(zeroed(), least_ridge)
+        if not ragged:
+            return problem
+        weights = problem._completing(blocks)
+        completed = ((f, np.where(np.isnan(y), f @ weights, y)) for f, y in labelled(blocks()))
+        return cls(completed, least_ridge)
+
+    def _completing(self, blocks: Callable[[], Blocks]) -> Array:
+        """The W that solves (Fᵀ M F + n ridge) w = Fᵀ M y for each output y, where M keeps the rows
+        on which y was measured. This problem has M = 1, and zeros for the missing labels. Its R
+        preconditions conjugate gradients, so a few passes over the rows serve all the outputs."""
+        from scipy.linalg import solve_triangular
+
+        factor = self._penalised(_COMPLETING_RIDGE)
+        triangle, residual = factor[: self.width, : self.width], factor[: self.width, self.width :]
+        found, direction = np.zeros_like(residual), residual
+        size = first = np.square(residual).sum(axis=0)
+        for _ in range(_COMPLETING_PASSES):
+            change = self._divided(direction, factor)
+            lost = sum(f.T @ (np.isnan(y) * (f @ change)) for f, y in labelled(blocks()))
+            image = direction - solve_triangular(triangle, lost, trans="T", check_finite=False)
+            curvature = (direction * image).sum(axis=0)
+            step = size / np.where(
+                (curvature > 0) & (size > _COMPLETED**2 * first), curvature, np.inf
+            )
+            found, residual = found + step * direction, residual - step * image
+            before, size = size, np.square(residual).sum(axis=0)
+            if (size <= _COMPLETED**2 * first).all():
+                break
+            direction = residual + size / np.where(before > 0, before, np.inf) * direction
+        return self._divided(found, factor)
 
     def joined(self, others: Sequence[Self], share: float) -> Self:
         """This problem and `others`, each of which weighs that `share` of it."""
@@ -115,6 +162,15 @@ class LeastSquares:
         """The mean squared norm of the residual."""
         residual = self.factor[:, : self.width] @ weights - self.factor[:, self.width :]
         return float(np.square(residual).sum() / self.rows)
+
+
+def labelled(blocks: Blocks) -> Blocks:
+    """Without the rows whose labels are all NaN."""
+    for features, labels in blocks:
+        if (kept := ~np.isnan(labels).all(axis=1)).all():
+            yield features, labels
+        elif kept.any():
+            yield features[kept], labels[kept]
 
 
 @contextmanager

@@ -1,5 +1,5 @@
 # Closed-loop forecasts from starts spread over the held-out part.
-_target_: chaosbench.evaluation.task.Evaluator
+_target_: evaluator
 starts: 100
 horizon: null # in steps. null: usual_horizon, cut to half of the held-out part
 usual_horizon: ${oc.select:system.tuned.evaluator.horizon,500}

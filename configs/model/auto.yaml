@@ -1,5 +1,5 @@
 # Tries the models that suit the series on validation data, and keeps the best.
-_target_: chaosbench.models.auto.Auto
+_target_: auto
 budget: 130.0 # seconds
 margin: 1.5
 baselines: [climatology, persistence, ar, parrot, physics, hybrid_linear]

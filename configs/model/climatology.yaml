@@ -1,2 +1,2 @@
 # Baseline: the training mean, for ever.
-_target_: chaosbench.models.baselines.Climatology
+_target_: climatology

@@ -1,7 +1,7 @@
 # Baseline: a linear correction of the imperfect physical model.
 defaults:
   - override /trainer@_global_.trainer: ridge
-_target_: chaosbench.models.linear.Linear
+_target_: linear
 hybrid: true
 dimension: ${oc.select:settings.dimension,1}
 delay: 1

@@ -1,7 +1,7 @@
 # One LSTM layer, from data alone (Lei et al. 2020).
 defaults:
   - override /trainer@_global_.trainer: adam
-_target_: chaosbench.models.lstm.LSTM
+_target_: lstm
 family: lstm
 layers: 1
 hidden: ${oc.select:settings.hidden,50}

@@ -1,7 +1,7 @@
 # One perceptron with sigmoid hidden units, on a delay embedding (Qiao et al. 2023).
 defaults:
   - override /trainer@_global_.trainer: sgd_aicg
-_target_: chaosbench.models.mlp.MLP
+_target_: mlp
 family: mlp
 hidden: 20
 layers: 1

@@ -1,2 +1,2 @@
 # Baseline: the last value, for ever.
-_target_: chaosbench.models.baselines.Persistence
+_target_: persistence

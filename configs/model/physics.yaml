@@ -1,3 +1,3 @@
 # Baseline: the imperfect physical model, uncorrected.
-_target_: chaosbench.models.baselines.PhysicsAlone
+_target_: physics
 hybrid: true

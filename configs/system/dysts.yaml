@@ -1,5 +1,5 @@
 # A flow of the dysts package: system.flow=Rossler. Needs the dysts extra.
-_target_: chaosbench.systems.dysts_flows.DystsFlow
+_target_: dysts
 flow: Rossler
 parameters: null # such as {a: 0.3}
 epsilon: 0.05

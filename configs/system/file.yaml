@@ -1,6 +1,8 @@
 # Your own series: system.path=my.csv. docs/file-formats.md explains the keys.
-_target_: chaosbench.systems.own_data.OwnData
-path: null
+_target_: file
+path: null # or a list, with a trial in each file
+trial: null # the column that tells trials apart
+resample: null
 dt: null
 fill: null
 time: null

@@ -1,5 +1,5 @@
 # The Hénon map as a scalar series (Qiao et al. 2023). Physics: a (1 + ε).
-_target_: chaosbench.systems.henon.Henon
+_target_: henon
 a: 1.4
 b: 0.3
 epsilon: 0.05

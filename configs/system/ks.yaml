@@ -1,5 +1,5 @@
 # Kuramoto-Sivashinsky between walls, 65 points (Lei et al. 2020). Physics: (1 + ε) u_xx.
-_target_: chaosbench.systems.kuramoto_sivashinsky.KuramotoSivashinsky
+_target_: ks
 length: 35.0
 points: 65
 viscosity: 1.0

@@ -1,5 +1,5 @@
 # The Lorenz equations: x, y and z. Physics: r (1 + ε).
-_target_: chaosbench.systems.lorenz.Lorenz
+_target_: lorenz
 sigma: 10.0
 r: 28.0
 b: 2.6666666666666665

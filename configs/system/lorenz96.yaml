@@ -1,5 +1,5 @@
 # Lorenz's 1996 model, 36 variables on a ring. Physics: F (1 + ε).
-_target_: chaosbench.systems.lorenz96.Lorenz96
+_target_: lorenz96
 variables: 36
 forcing: 8.0
 epsilon: 0.05

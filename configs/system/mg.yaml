@@ -1,5 +1,5 @@
 # The Mackey-Glass delay equation (Lei et al. 2020). Physics: γ (1 + ε).
-_target_: chaosbench.systems.mackey_glass.MackeyGlass
+_target_: mg
 beta: 2.0
 gamma: 1.0
 n: 9.65

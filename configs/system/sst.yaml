@@ -1,5 +1,5 @@
 # Monthly Niño-3 anomalies, 1881-1986 (Kaplan et al. 1998): a substitute for the paper's S index.
-_target_: chaosbench.systems.recorded.Recorded
+_target_: recorded
 record: sst
 
 tuned:

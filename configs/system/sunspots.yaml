@@ -1,5 +1,5 @@
 # Monthly sunspot numbers, 1749-2009 (WDC-SILSO, Royal Observatory of Belgium).
-_target_: chaosbench.systems.recorded.Recorded
+_target_: recorded
 record: sunspots
 
 tuned:

@@ -1,5 +1,5 @@
 # Adam, with the rate multiplied by γ after each epoch.
-_target_: chaosbench.training.adam.Adam
+_target_: adam
 epochs: ${oc.select:settings.epochs,null} # null: as many as make `updates` steps
 updates: ${oc.select:settings.updates,8000}
 fewer_updates: ${oc.select:settings.fewer_updates,[]} # also tried, on validation data

@@ -1,5 +1,5 @@
 # SGD with momentum and weight decay, and AIC_g as the loss (Qiao et al. 2023).
-_target_: chaosbench.training.sgd_aicg.SGDAICg
+_target_: sgd_aicg
 epochs: null # null: as many as make `updates` steps
 updates: ${oc.select:settings.updates,8000}
 fewer_updates: ${oc.select:settings.fewer_updates,[]} # also tried, on validation data

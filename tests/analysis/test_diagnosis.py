@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 import chaosbench
 from chaosbench.analysis.diagnosis import diagnose
 from chaosbench.analysis.surrogates import iaaft
+from chaosbench.data.series import Series
 from chaosbench.report.analysis_figure import draw_analysis
-from chaosbench.series import Series
 
 NOISE = "not distinguishable from noise"
 TIME = np.arange(1500)

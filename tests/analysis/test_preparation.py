@@ -4,7 +4,7 @@ from support import system
 
 from chaosbench.analysis.angles import wrapping_period
 from chaosbench.analysis.preparation import prepare
-from chaosbench.systems.integrators import runge_kutta4_orbit
+from chaosbench.dynamics.integrators import runge_kutta4_orbit
 
 TIME = np.arange(2000)
 NOISE = np.random.default_rng(0).normal(size=len(TIME))

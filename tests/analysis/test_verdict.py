@@ -9,8 +9,8 @@ import chaosbench
 from chaosbench.analysis.consensus import Tolerance, agreed_exponent
 from chaosbench.analysis.diagnosis import diagnose
 from chaosbench.analysis.lyapunov import LyapunovEstimate
+from chaosbench.data.series import Series
 from chaosbench.report.analysis_summary import diagnosis
-from chaosbench.series import Series
 
 TIME = np.arange(2000)
 TURN = 2 * np.pi

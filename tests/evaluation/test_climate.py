@@ -28,14 +28,14 @@ def test_the_distribution_distance_is_scipys_wasserstein_distance():
 def test_the_true_equations_stay_bounded_with_the_true_exponent(name, exponent):
     model, task = fitted(f"system={name}", "model=physics", "system.epsilon=0")
     scores = climate_scores(model, task, 100, exponent)
-    assert scores["bounded"] == 1
-    assert scores["lyapunov_exponent"] == pytest.approx(exponent, rel=0.15)
+    assert scores.bounded == 1
+    assert scores.lyapunov_exponent == pytest.approx(exponent, rel=0.15)
 
 
 def test_a_map_that_escapes_is_not_bounded():
     model, task = fitted("system=henon", "model=physics", "system.epsilon=0.3")
     scores = climate_scores(model, task, 100, 0.419)
-    assert (scores["bounded"], scores["distribution"]) == (0, None)
+    assert (scores.bounded, scores.distribution) == (0, None)
 
 
 def test_a_stable_linear_model_has_the_exponent_of_its_largest_root():
@@ -48,10 +48,10 @@ def test_a_stable_linear_model_has_the_exponent_of_its_largest_root():
     companion = np.hstack([units[:, 1:], following]).reshape(size, size)
     expected = np.log(np.abs(np.linalg.eigvals(companion)).max()) / task.clean.dt
     assert expected < 0
-    measured = climate_scores(model, task, 100, 0.906)["lyapunov_exponent"]
+    measured = climate_scores(model, task, 100, 0.906).lyapunov_exponent
     assert measured == pytest.approx(expected, rel=0.2)
 
 
 def test_a_model_that_only_amplifies_a_nudge_for_a_while_is_not_taken_for_chaotic():
     model, task = fitted("system=lorenz", "system.train_steps=5000", "model=ar")
-    assert climate_scores(model, task, 100, 0.906)["lyapunov_exponent"] < 0
+    assert climate_scores(model, task, 100, 0.906).lyapunov_exponent < 0

@@ -4,8 +4,9 @@ from scipy.signal import lfilter
 from scipy.stats import ttest_1samp
 
 import chaosbench
+from chaosbench.data.task import Yardstick
 from chaosbench.evaluation.skill import score
-from chaosbench.evaluation.task import Task
+from chaosbench.evaluation.task import HeldOutTask, held_out
 from chaosbench.evaluation.verdict import judge
 from chaosbench.models.guard import Forecasts
 from chaosbench.report import trust
@@ -17,7 +18,9 @@ NVAR = ["model=nvar", "model.search.trials=5", "evaluator.climate=0"]
 
 def task(values, starts, horizon):
     series = chaosbench.Series(values[:, None], 1.0, ("x",))
-    return Task(series, series, int(starts[0]), starts, horizon, 0.4, "variable")
+    first = int(starts[0])
+    split, yardstick = held_out(series, first, None), Yardstick.of(series.head(first), "variable")
+    return HeldOutTask(series, series, split, starts, horizon, yardstick, 0.4)
 
 
 def skill(job, errors, sound=None):

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
+from support import record
 
 import chaosbench
-from chaosbench.models.drift import Drift
-from chaosbench.models.fallback import Fallback
+from chaosbench.estimation.drift import Drift
+from chaosbench.estimation.fallback import Fallback
 from chaosbench.models.guard import Guard
 
 QUICK = ["evaluator.baselines=[]", "evaluator.climate=0", "evaluator.starts=20"]
@@ -44,19 +45,21 @@ def noise(seed, length=1000):
 
 @pytest.mark.parametrize("wild", [3.1, -1e19, np.inf, np.nan])
 def test_a_forecast_that_leaves_falls_back_from_where_it_left_the_range(wild):
-    found = Guard.fit(SINE[:500]).forecast(Fixed(0.5, 1.2, 0.9, 1.5, wild, 0), SINE[None, :500], 6)
+    found = Guard.fit(record(SINE[:500])).forecast(
+        Fixed(0.5, 1.2, 0.9, 1.5, wild, 0), SINE[None, :500], 6
+    )
     assert (found.sound[0], found.diverged[0]) == (3, True)
     assert found.values[0, :3, 0].tolist() == [0.5, 1.2, 0.9]
     assert found.values[0, 3:] == pytest.approx(SINE[503:506], abs=0.1)
 
 
 def test_a_forecast_within_the_range_widened_by_itself_is_left_alone():
-    found = Guard.fit(SINE).forecast(Fixed(2.9, -2.9), SINE[None], 2)
+    found = Guard.fit(record(SINE)).forecast(Fixed(2.9, -2.9), SINE[None], 2)
     assert (found.values.ravel().tolist(), found.diverged[0]) == ([2.9, -2.9], False)
 
 
 def test_what_was_never_negative_is_not_forecast_to_be():
-    guard = Guard.fit(SINE + 1)
+    guard = Guard.fit(record(SINE + 1))
     assert guard.forecast(Fixed(-0.3, 1), SINE[None] + 1, 2).values.ravel().tolist() == [0, 1]
     assert guard.forecast(Fixed(-0.3), SINE[None] + 0.9, 1).values.item() == -0.3
 
@@ -75,7 +78,7 @@ def test_departures_lead_back_to_the_levels(seed):
     x = np.hstack(
         [np.exp(trend / 200 + white[:, :1] / 20), trend / 5 + white[:, 1:2], white[:, 2:]]
     )
-    drift = Drift.fit(x)
+    drift = Drift.fit(record(x))
     assert (drift.drifts.tolist(), drift.logged.tolist()) == ([1, 1, 0], [1, 0, 0])
     assert drift.slope == pytest.approx([1 / 200, 1 / 5, 0], rel=0.05)
     departures = drift.departures(x)[None, -100:]
@@ -87,7 +90,7 @@ def test_bounded_series_do_not_drift():
     records = [*lorenz[:, :1].reshape(20, -1, 1), *(noise(seed) for seed in range(20))]
     records += [np.sin(np.linspace(0, turns * 2 * np.pi, 500))[:, None] for turns in range(2, 9)]
     records += [chaosbench.simulate(name, steps=1000).values for name in ("ks", "sunspots", "sst")]
-    assert not any(Drift.fit(record).drifts.any() for record in records)
+    assert not any(Drift.fit(record(x)).drifts.any() for x in records)
 
 
 @pytest.mark.parametrize("model", SMALL)

@@ -29,10 +29,10 @@ def top_state(weights, inputs, layers):
 
 def test_the_papers_hybrid_is_equations_2_17_and_18():
     model, task = fitted("system=lorenz", *PAPER)
-    train, weights = task.train.values, model.network.weights()
+    train, weights = task.train.values, model.fitted.features.network.weights()
 
     def spliced(x):  # Eq. 17
-        return np.hstack([x, model.physics.step(x[:, None])])
+        return np.hstack([x, model.method.physics.step(x[:, None])])
 
     known, history = spliced(train[:-1]), task.histories(20)[1]
     forecast = model.forecast(history[None], 3)[0]
@@ -46,10 +46,13 @@ def test_the_papers_hybrid_is_equations_2_17_and_18():
 
 def test_carrying_the_state_equals_reading_the_whole_sequence():
     model, _ = fitted("system=lorenz", "model=deep_lstm", *TINY, *SMALL_NETWORK)
-    inputs = np.random.default_rng(0).normal(size=(1, 9, model.projection.shape[1]))
-    step = model.network.carrying(inputs[:, :6])
-    last = [step(inputs[:, now]) for now in (6, 7, 8)][-1]
-    assert last[0] == pytest.approx(top_state(model.network.weights(), inputs[0], 5), abs=1e-6)
+    inputs = np.random.default_rng(0).normal(size=(1, 9, model.fitted.features.projection.shape[1]))
+    cells = model.fitted.features.network.follow(inputs[:, :6])[1]
+    for now in (6, 7, 8):
+        last, cells = model.fitted.features.network.follow(inputs[:, now, None], cells)
+    assert last[0] == pytest.approx(
+        top_state(model.fitted.features.network.weights(), inputs[0], 5), abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,7 +84,7 @@ def test_the_rate_is_multiplied_by_gamma_after_each_epoch(monkeypatch):
 @pytest.mark.parametrize("decoupled", [False, True])
 def test_the_penalty_is_the_l2_term_of_equation_11_or_else_adamws_decay(decoupled):
     settings = ["trainer.penalty=0.3", f"trainer.decoupled={decoupled}"]
-    trainer = experiment("system=mg", *PAPER, *settings).model.trainer
+    trainer = experiment("system=mg", *PAPER, *settings).model.method.trainer
     ours, plain = (torch.nn.Linear(3, 2) for _ in range(2))
     plain.load_state_dict(ours.state_dict())
     own = trainer.optimiser(dict(ours.named_parameters()))
@@ -135,7 +138,9 @@ def test_a_gpu_gives_the_cpus_forecasts(recipe):
 def test_a_batch_shared_between_threads_trains_as_a_whole_one(trainer, monkeypatch):
     monkeypatch.setattr("chaosbench.training.shards._LEAST_WORK", 1)
     settings = ["system=mg", *PAPER, f"trainer={trainer}", "trainer.batch=35", "model.hidden=3"]
-    whole, shared = (fitted(*settings, f"threads={n}")[0].network.weights() for n in (1, 3))
+    whole, shared = (
+        fitted(*settings, f"threads={n}")[0].fitted.features.network.weights() for n in (1, 3)
+    )
     assert any((whole[name] != shared[name]).any() for name in whole)  # the sums were regrouped
     for name in whole:
         assert shared[name] == pytest.approx(whole[name], abs=1e-4)

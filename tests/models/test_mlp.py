@@ -4,10 +4,11 @@ import torch
 from support import SMALL_TASK, experiment, fitted
 
 import chaosbench
+from chaosbench.data.series import Series
+from chaosbench.data.windows import windows
 from chaosbench.evaluation.skill import forecast_starts
 from chaosbench.models.embedding import Embedding
-from chaosbench.models.perceptron import Perceptron
-from chaosbench.series import Series, windows
+from chaosbench.models.regressors.perceptron import Perceptron
 
 HENON = ["system=henon", "model=mlp_pool", "model.dimension=2", "model.delay=1", *SMALL_TASK]
 SHAPES = [(3, 5, 1), (3, 4, 6, 2), (2, 3, 3, 3, 3)]
@@ -42,10 +43,12 @@ def test_the_jacobians_equal_autograds_and_finite_differences(sizes):
 @pytest.mark.parametrize("trainer", ["sgd_aicg", "adam", "levenberg_marquardt"])
 def test_a_network_trained_in_the_pool_equals_the_same_one_alone(trainer, layers):
     settings = [*HENON, f"trainer={trainer}", "trainer.epochs=3", f"model.layers={layers}"]
-    pool, _ = fitted(*settings, "model.hidden=[3,6]", "model.restarts=2")
+    job = experiment(*settings, "model.hidden=[3,6]", "model.restarts=2")
+    method, rng = job.model.method, np.random.default_rng(0)
+    pool = method._pool(method.examples(job.task.train, rng), rng)
     alone, _ = fitted(*settings, "model.hidden=4", "model.restarts=1")
-    assert pool.candidates[2].weights == pytest.approx(alone.weights, abs=1e-4)
-    assert pool.candidates[3].weights != pytest.approx(alone.weights, abs=1e-1)
+    assert pool[2].weights == pytest.approx(alone.fitted.regressor.weights, abs=1e-4)
+    assert pool[3].weights != pytest.approx(alone.fitted.regressor.weights, abs=1e-1)
 
 
 def test_sgd_on_aicg_is_plain_torch_sgd_on_the_log_error():
@@ -57,9 +60,8 @@ def test_sgd_on_aicg_is_plain_torch_sgd_on_the_log_error():
         "trainer.batch=2000",
         "trainer.gamma=1",
     )
-    inputs, labels = map(
-        torch.tensor, model.encoding.fit(task.train.values, task.train.values).arrays()
-    )
+    encoded, labels = model.method.examples(task.train, None).every()
+    inputs, labels = torch.tensor(encoded.inputs), torch.tensor(labels)
     network = Perceptron((2, 4, 1))
     weights = torch.tensor(network.initial(np.random.default_rng([0, 4, 0])), requires_grad=True)
     optimiser = torch.optim.SGD([weights], 0.01, momentum=0.9, weight_decay=5e-4)
@@ -67,7 +69,7 @@ def test_sgd_on_aicg_is_plain_torch_sgd_on_the_log_error():
         optimiser.zero_grad()
         (with_autograd(network, weights, inputs) - labels).square().mean().log().backward()
         optimiser.step()
-    assert model.weights == pytest.approx(weights.detach().numpy(), abs=1e-5)
+    assert model.fitted.regressor.weights == pytest.approx(weights.detach().numpy(), abs=1e-5)
 
 
 def test_a_diverged_candidate_is_marked_and_disturbs_no_other(monkeypatch, no_figures):
@@ -94,7 +96,7 @@ def test_the_least_aicg_is_saved_and_has_the_maps_exponent():
     )
     best = table.loc[table["aicg"].idxmin()]
     assert best["selected"]
-    assert len(chaosbench.load(run.path).model.weights) == best["parameters"]
+    assert len(chaosbench.load(run.path).model.fitted.regressor.weights) == best["parameters"]
     assert best["lyapunov_exponent"] == pytest.approx(0.41, abs=0.015)
     assert (run.path / "figures" / "aicg.png").exists()
 
@@ -117,12 +119,19 @@ def test_the_exponent_is_right_for_a_delay_above_one():
 
 def test_the_embedding_is_chosen_by_validation_or_by_the_papers_rule():
     settings = ["system=henon", "model=mlp", "model.hidden=6", "trainer=levenberg_marquardt"]
-    chosen = fitted(*settings)[0].encoding.embedding
+    chosen = fitted(*settings)[0].fitted.encoding.layout.embedding
     assert chosen.dimension <= 5
     assert chosen.delay == 1 or chosen.averaged
-    by_rule = fitted(*settings, "model.embedding=paper", "trainer.epochs=2")[0].encoding.embedding
+    by_rule = fitted(*settings, "model.embedding=paper", "trainer.epochs=2")[
+        0
+    ].fitted.encoding.layout.embedding
     assert by_rule.delay > 10
-    assert fitted(*settings, "model.delay=2", "trainer.epochs=2")[0].encoding.embedding.delay == 2
+    assert (
+        fitted(*settings, "model.delay=2", "trainer.epochs=2")[
+            0
+        ].fitted.encoding.layout.embedding.delay
+        == 2
+    )
 
 
 def test_block_means_cover_the_span_and_keep_the_latest_sample():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -5,10 +6,12 @@ import pytest
 from support import SMALL_TASK, experiment, fitted, system
 
 import chaosbench
+from chaosbench.dynamics.physics import Physics
+from chaosbench.dynamics.rollout import no_drive
+from chaosbench.estimation import filtering
 from chaosbench.evaluation.skill import forecast_starts, score
-from chaosbench.models import filtering
-from chaosbench.models.polynomial import Polynomial
-from chaosbench.models.search import Search
+from chaosbench.models.features.polynomial import Polynomial
+from chaosbench.selection.search import Ladders
 
 
 def test_nvar_recovers_the_henon_maps_coefficients():
@@ -54,27 +57,31 @@ def test_esn_states_follow_the_update_equation():
         "system=lorenz", "model=esn", "system.train_steps=3000", *settings, *SMALL_TASK
     )
     matrix = np.zeros((150, 154))
-    np.add.at(matrix, (np.arange(150)[:, None], model.sources), model.links)
+    np.add.at(
+        matrix,
+        (np.arange(150)[:, None], model.fitted.features.sources),
+        model.fitted.features.links,
+    )
     w, w_in, bias = matrix[:, :150], matrix[:, 150:153], matrix[:, 153]
     assert np.abs(np.linalg.eigvals(w)).max() == pytest.approx(0.8, rel=0.03)
     history, r = task.histories(model.context)[0], np.zeros(150)
-    for u in model.encoding.input_scaler.scale(history):
+    for u in model.fitted.encoding.input_scaler.scale(history):
         r = 0.6 * r + 0.4 * np.tanh(w @ r + w_in @ u + bias)
-    output = np.concatenate([[1], u, r[75:], r[:75] ** 2]) @ model.weights[0]
+    output = np.concatenate([[1], u, r[75:], r[:75] ** 2]) @ model.fitted.regressor.weights
     forecast = model.forecast(history[None], 1)[0, 0]
-    assert forecast == pytest.approx(model.encoding.label_scaler.unscale(output))
+    assert forecast == pytest.approx(model.fitted.encoding.label_scaler.unscale(output))
     assert forecast == pytest.approx(task.truth[0][0], abs=0.01)
 
 
 def test_the_search_climbs_to_a_minimum_and_tries_nothing_twice():
-    search = Search(ladders={"a": list(range(9)), "b": list(range(9))}, trials=40, patience=6)
+    search = Ladders(ladders={"a": list(range(9)), "b": list(range(9))}, trials=40, patience=6)
     tried = []
 
     def trial(s):
         tried.append((s["a"], s["b"]))
         return 1 + (s["a"] - 6) ** 2 + (s["b"] - 3) ** 2, 1
 
-    assert search.run(["a", "b"], trial)[0] == (1, {"a": 6, "b": 3})
+    assert search.explore(["a", "b"], trial)[0] == (1, {"a": 6, "b": 3})
     assert len(set(tried)) == len(tried) < 30
 
 
@@ -82,16 +89,18 @@ def test_the_search_climbs_to_a_minimum_and_tries_nothing_twice():
 def test_the_noise_level_is_found_and_smoothing_lowers_it(name):
     clean = system(name).simulate(6000).values
     noisy = clean + 0.02 * clean.std(axis=0) * np.random.default_rng(0).normal(size=clean.shape)
-    assert filtering.noise_level(clean) == 0
-    assert filtering.noise_level(noisy) == pytest.approx(0.02, rel=0.1)
-    smoothed = filtering.smooth(noisy)
+    record = chaosbench.Series(noisy, 1, system(name).names)
+    assert filtering.noise_level(replace(record, values=clean)) == 0
+    assert filtering.noise_level(record) == pytest.approx(0.02, rel=0.1)
+    smoothed = filtering.smooth(record).values
     lost = (len(clean) - len(smoothed)) // 2
     assert (smoothed - clean[lost:-lost]).std() < 0.6 * (noisy - clean).std()
 
 
 def test_the_filter_averages_a_constant_as_kalmans_does():
     history = np.random.default_rng(0).normal(size=(400, 100, 1))
-    estimate = filtering.assimilate(lambda window: window[:, -1], history, 1, np.ones(1), 0.0)
+    still = Physics(1, lambda window, drive: window[:, -1])
+    estimate = filtering.Filter(99, np.ones(1), 0.0).estimate(still, history, no_drive(400, 100), 1)
     assert estimate[:, 0] == pytest.approx(history.mean(axis=1), abs=0.05)
 
 
@@ -99,7 +108,7 @@ def test_on_noisy_data_the_filter_lengthens_a_hybrids_forecast():
     task = ["system=mg", "system.noise=0.02", "system.train_steps=4000", "evaluator.horizon=1200"]
     task += ["evaluator.starts=20", "model=hybrid_nvar", "model.search.trials=3"]
     filtered, raw = (fitted(*task, f"model.model_error={error}") for error in ("null", 0))
-    assert filtered[0].model_error > 0
+    assert filtered[0].method.model_error > 0
     medians = [
         np.median(score(forecast_starts(*pair), pair[1]).valid_times) for pair in (filtered, raw)
     ]
@@ -115,6 +124,6 @@ def test_parrot_continues_a_periodic_series_exactly():
 
 @pytest.mark.parametrize("model", ["esn model.hidden=50000", "nvar model.degree=6 model.reach=30"])
 def test_features_that_would_not_fit_in_memory_are_refused_with_an_estimate(model, monkeypatch):
-    monkeypatch.setattr("chaosbench.errors.memory_limit", lambda: (1e10, "for this test"))
+    monkeypatch.setattr("chaosbench.runtime.machine.memory_limit", lambda: (1e10, "for this test"))
     with pytest.raises(chaosbench.ChaosbenchError, match=r"(?s)features would need about.*Lower"):
         experiment("system=ks", "system.train_steps=500", *f"model={model}".split())

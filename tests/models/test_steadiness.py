@@ -1,12 +1,17 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
-from support import fitted
+from support import fitted, record
 
 import chaosbench
+from chaosbench.dynamics.rollout import no_drive
 from chaosbench.models import readout
 from chaosbench.models.nvar import NVAR
-from chaosbench.models.steadiness import free_run_faults
-from chaosbench.models.steadying import Steadying, tethered
+from chaosbench.models.regressors.linear_map import LinearMap
+from chaosbench.models.regressors.steadying import Steadying
+from chaosbench.selection.steadiness import free_run_faults
 from chaosbench.training.ridge import LeastSquares
 
 QUICK = ["evaluator.baselines=[]", "evaluator.climate=0"]
@@ -35,14 +40,14 @@ def lorenz(steps, dt, seed=0):
 
 def test_a_root_outside_the_unit_circle_is_found_though_the_first_steps_are_good():
     sine, turn = np.sin(np.arange(1000) / 3)[:, None], 2 * np.cos(1 / 3)
-    assert free_run_faults(Linear(-(0.999**2), 0.999 * turn), sine).steady
-    assert free_run_faults(Linear(-(1.01**2), 1.01 * turn), sine).diverge == 1
+    assert free_run_faults(Linear(-(0.999**2), 0.999 * turn), record(sine)).steady
+    assert free_run_faults(Linear(-(1.01**2), 1.01 * turn), record(sine)).diverge == 1
 
 
 def test_a_model_that_hangs_on_the_last_digits_is_fragile():
     sine, turn = np.sin(np.arange(1000) / 3)[:, None], 2 * np.cos(1 / 3)
     # It adds a thousand times a sum that is zero on the sine itself.
-    assert free_run_faults(Linear(1000, -1 - 1000 * turn, turn + 1000), sine).fragile > 0.8
+    assert free_run_faults(Linear(1000, -1 - 1000 * turn, turn + 1000), record(sine)).fragile > 0.8
 
 
 def test_a_joined_problem_is_that_of_the_weighted_rows():
@@ -114,13 +119,13 @@ def test_doubts_estimate_the_leverage_of_a_row():
 def test_the_anchor_takes_a_step_that_differs_or_is_in_doubt():
     features = np.array([[1.0, 0.0], [3.0, 0.0], [1.0, 0.2]])
     tether, doubts = np.array([[0.5], [0.0], [1.0]]), np.array([[0.0], [10.0]])
-    assert tethered(features, features[:, :1], tether, doubts).ravel().tolist() == [1, 1.5, 0.5]
+    assert LinearMap(np.eye(2, 1), tether, doubts)(features).ravel().tolist() == [1, 1.5, 0.5]
 
 
 def test_a_tethered_model_can_be_fitted_again_with_other_settings():
     model, task = fitted("system=lorenz_x", "model=nvar")
-    assert model.tether.size
-    vars(model).update(degree=1, dimension=4, ridge=None)
+    assert model.fitted.regressor.tether.size
+    model.method = replace(model.method, degree=1, dimension=4, chosen_ridge=None)
     assert model.fit(task.train).facts["steady"]
 
 
@@ -131,10 +136,10 @@ def test_stages_do_not_magnify_a_state_beside_the_attractor():
     x = np.column_stack([np.real(z), np.imag(z)])[200:]
     settings = {"stages": 4, "degree": 2, "reach": 1, "dimension": 1, "delay": 1, "jitter": 0}
     given = [f"model.{key}={value}" for key, value in settings.items()]
-    model = chaosbench.run("model=nvar", *given, *QUICK, data=x).model
+    model = chaosbench.run("model=nvar", *given, *QUICK, data=x).model.fitted
     anywhere = np.random.default_rng(0).uniform(x.min(axis=0), x.max(axis=0), (2000, 1, 2))
-    encoded = model.encoding.encode(anywhere)
-    assert np.abs(model.featuriser(anywhere)(encoded)).max() < 1000  # unheld, over 1e5
+    encoded = model.encoding.encode(anywhere, no_drive(2000, 2))
+    assert np.abs(model.features.read(encoded, None)[0]).max() < 1000  # unheld, over 1e5
 
 
 def test_a_problem_without_some_features_is_that_of_the_others():
@@ -149,11 +154,13 @@ def test_the_touchy_features_are_just_those_of_the_stages(name):
     settings = {"stages": 2, "degree": 2, "reach": 1, "dimension": 2, "delay": 1, "jitter": 0}
     given = [f"model.{key}={value}" for key, value in settings.items()]
     model, task = fitted("system=lorenz", "system.train_steps=500", f"model={name}", *given)
-    history = task.train.values[None, -model.memory :]
-    features = model.featuriser(history)
-    before = features(encoded := model.encoding.encode(history))
-    model.stage_weights = [0.5 * weights for weights in model.stage_weights]
-    assert np.flatnonzero(features(encoded) != before).tolist() == list(model.touchy(3))
+    history, library = task.train.values[None, -model.context :], model.fitted.features
+    encoded = model.fitted.encoding.encode(history, no_drive(1, model.context + 1))
+    halved = tuple(replace(stage, weights=stage.weights / 2) for stage in library.stages)
+    before, after = (
+        one.read(encoded, None)[0] for one in (library, replace(library, stages=halved))
+    )
+    assert np.flatnonzero(after != before).tolist() == list(model.method.touchy(task.train))
 
 
 class Brittle(chaosbench.Stepper):
@@ -161,8 +168,8 @@ class Brittle(chaosbench.Stepper):
 
     batched, context = True, 2
 
-    def __init__(self, power):
-        self.power = power
+    def __init__(self, power, output):
+        self.power, self.output = power, output
 
     def fit(self, train):
         pass
@@ -172,11 +179,7 @@ class Brittle(chaosbench.Stepper):
         return np.hstack([latest, (1e-14 + window[:, 1] - before) ** self.power])
 
     def begin(self, history):
-        def step(window):
-            terms, output = self.features(window), self.output
-            return tethered(terms, terms @ output.weights, output.tether, output.doubts)
-
-        return step
+        return lambda window: self.output(self.features(window))
 
 
 @pytest.mark.parametrize(("power", "limit"), [(1, 1.5), (2, 6)])
@@ -184,16 +187,13 @@ def test_a_tether_is_looser_where_only_rounding_unsettles_the_fit(power, limit):
     x = np.full((600, 1), 0.3)
     for at in range(1, len(x)):
         x[at] = 3.8 * x[at - 1] * (1 - x[at - 1])
-    model, rows = Brittle(power), np.array([[1.0, 0], [0, 1e-12]])
+    model, rows = partial(Brittle, power), np.array([[1.0, 0], [0, 1e-12]])
     problem = LeastSquares.of(rows, rows @ [[1], [1e6]])
 
     class Ridged(Steadying):
         def _rehearsed(self, weights, tried):
             return iter(())
 
-    def install(output):
-        model.output = output
-
-    facts = Ridged(model, None, install, x, problem, 0, lambda: [rows]).solve()
+    output, facts = Ridged(model, record(x), problem, 0, lambda: [rows]).solve()
     assert facts == {"steady": True, "steadied_by": "a tether"}
-    assert model.output.tether[-1, 0] == pytest.approx(limit * 1e-6, rel=0.01)
+    assert output.tether[-1, 0] == pytest.approx(limit * 1e-6, rel=0.01)

@@ -38,7 +38,8 @@ def test_one_history_or_many_may_be_longer_than_needed(run):
     [
         (np.ones((5, 1)), 3, "at least 21"),
         (np.ones((50, 2)), 3, r"needs \[time, 1\]"),
-        (np.full((50, 1), np.nan), 3, "not all finite"),
+        (np.full((50, 1), np.inf), 3, "not all finite"),
+        (np.full((50, 1), np.nan), 3, "0 samples up to its last value"),
         (np.ones((50, 1)), 0, "steps=0"),
     ],
 )
@@ -63,7 +64,7 @@ def test_a_directory_that_cannot_be_written_is_refused():
 def test_loading_expands_no_variable_and_imports_no_foreign_code(run, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     Path("foreign.py").write_text("open('executed', 'w')")
-    edit(run.path / "config.yaml", "chaosbench.models.linear.Linear", "foreign.Model")
+    edit(run.path / "config.yaml", "_target_: linear", "_target_: foreign.Model")
     edit(run.path / "config.yaml", "device: auto", "device: ${oc.env:HOME}")
     metrics = json.loads((run.path / "metrics.json").read_text())
     metrics["files"]["config.yaml"] = checksum(run.path / "config.yaml")  # as a forger would
@@ -79,7 +80,7 @@ def test_newer_damaged_and_unfinished_runs_say_so(run):
     (run.path / "model.safetensors").write_bytes(b"cut")
     with pytest.raises(ChaosbenchError, match="damaged: cannot read model"):
         chaosbench.load(run.path).forecast(np.ones((30, 1)), 1)
-    edit(run.path / "metrics.json", '"format": 1', '"format": 99')
+    edit(run.path / "metrics.json", '"format": 2', '"format": 99')
     with pytest.raises(ChaosbenchError, match="Upgrade chaosbench"):
         chaosbench.load(run.path)
     (run.path / "metrics.json").unlink()

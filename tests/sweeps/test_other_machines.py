@@ -12,8 +12,8 @@ import chaosbench
 from chaosbench.experiment import Experiment
 from chaosbench.report.comparison import compare
 from chaosbench.runs.identity import is_as_planned
+from chaosbench.runtime.threads import blas
 from chaosbench.sweeps.grid import Sweep
-from chaosbench.threads import blas
 
 WIDE = ["system=ks_periodic", "system.length=100", "system.points=130", "model=persistence", *TINY]
 WIDE += ["system.lyapunov_exponent=0.1"]
@@ -68,8 +68,12 @@ def test_a_users_physics_may_round_otherwise_but_not_change():
     def scaled(factor):
         return lambda state: factor * state
 
-    ticket = job(0.5).ticket("")
-    assert job(0.5 + 1e-15).ticket("").digest == ticket.digest != job(0.5 + 1e-8).ticket("").digest
+    identity = job(0.5).identity("")
+    assert (
+        job(0.5 + 1e-15).identity("").digest
+        == identity.digest
+        != job(0.5 + 1e-8).identity("").digest
+    )
     for factor, planned in ((0.5 + 1e-7, True), (0.51, False)):
         other = job(factor)
-        assert is_as_planned(ticket, other.config, other.task, other.physics) == planned
+        assert is_as_planned(identity, other.config, other.task, other.physics) == planned

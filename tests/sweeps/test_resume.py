@@ -24,9 +24,9 @@ from support import (
 )
 
 import chaosbench
-from chaosbench import provenance
-from chaosbench.progress import reporting
 from chaosbench.report.comparison import compare
+from chaosbench.runtime import provenance
+from chaosbench.runtime.progress import reporting
 from chaosbench.sweeps.grid import Sweep
 from chaosbench.training import checkpoint
 

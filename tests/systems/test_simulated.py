@@ -3,7 +3,7 @@ import pytest
 from scipy.integrate import solve_ivp
 from support import system
 
-from chaosbench.series import windows
+from chaosbench.data.windows import windows
 
 SIMULATED = ["mg", "ks", "henon", "lorenz", "ks_periodic", "lorenz96"]
 

@@ -5,9 +5,9 @@ from scipy.optimize import least_squares
 from support import SMALL_NETWORK, TINY, experiment
 
 import chaosbench
-from chaosbench.models.lstm_network import Sequences, StackedLSTM
-from chaosbench.models.perceptron import Perceptron
-from chaosbench.models.perceptron_pool import PaddedPool, Rows
+from chaosbench.models.features.lstm_network import Sequences, StackedLSTM
+from chaosbench.models.regressors.perceptron import Perceptron
+from chaosbench.models.regressors.perceptron_pool import PaddedPool, Rows
 from chaosbench.training import aicg
 from chaosbench.training.levenberg_marquardt import LevenbergMarquardt
 
@@ -76,7 +76,7 @@ def test_random_probes_agree_with_the_exact_trace_for_a_perceptron():
     inputs, labels, rng = problem(400)
     network, trainer = (
         Perceptron((2, 12, 12, 1)),
-        experiment("system=henon", "model=mlp").model.trainer,
+        experiment("system=henon", "model=mlp").model.method.trainer,
     )
     weights = 3 * network.initial(rng)
     row = aicg.estimate(
@@ -93,7 +93,7 @@ def test_random_probes_agree_with_the_exact_trace_for_an_lstm():
     inputs, labels, rng = problem(120)
     network, trainer = (
         StackedLSTM(2, 4, 2, 1, 0),
-        experiment("system=henon", "model=mlp").model.trainer,
+        experiment("system=henon", "model=mlp").model.method.trainer,
     )
     network.initialise(rng, transparent=True)
     objective = Sequences(network, inputs, labels[:, None], length=3, scored=1)

@@ -1,0 +1,1 @@
+"""Records: their values, gaps, trials, inputs and clock, and how they are read and split."""

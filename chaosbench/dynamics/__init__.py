@@ -1,0 +1,1 @@
+"""What advances a state: the interfaces, users' equations, integrators and the rollout."""

@@ -1,0 +1,1 @@
+"""What a record says before any model: its noise, drift, seasons and missing values."""

@@ -1,0 +1,47 @@
+"""A model's scores in a few numbers, as metrics.json holds them. Times are in the system's units,
+and a number that is not finite is saved as None."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Times:
+    median: float
+    mean: float
+    q25: float
+    q75: float
+    max: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidTime(Times):
+    censored: int  # starts that were valid to the end
+    median_censored: bool
+
+
+@dataclass(frozen=True)
+class End:
+    """When something ends. If that is `censored`, it lasted as far as it was tested."""
+
+    time: float
+    censored: bool
+
+
+@dataclass(frozen=True)
+class TargetScores:
+    """At a few leads, in steps. The RMSE is in the target's own units."""
+
+    rmse: dict[str, float | None]
+    acc: dict[str, float | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    valid_time: ValidTime
+    valid_lyapunov_times: Times | None
+    acc_time: End
+    skill_time: End
+    rmse: dict[str, float | None]
+    mean_error: float | None
+    diverged: int
+    targets: dict[str, TargetScores]

@@ -1,0 +1,1 @@
+"""What a regressor reads: maps of an encoded window, some with a state of their own."""

@@ -1,0 +1,1 @@
+"""Maps from features to labels, and how they are fitted."""

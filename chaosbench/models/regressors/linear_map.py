@@ -1,0 +1,41 @@
+"""A linear map of features, which may be tethered to a tamer one."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from chaosbench.typedefs import Array, Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    """`weights` is [width, dim], or [copies, width, dim] for that many equal parts of a batch.
+
+    A `tether` holds other weights, the anchor's, and in a last row how far the outputs of the two
+    may differ. Its `doubts` [width, count] mark the features f that are known: |f doubts| ≤ 1.
+    Where either fails, the output is the anchor's. `cure` says what was done to steady the weights.
+    """
+
+    weights: Array
+    tether: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    doubts: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    cure: str | None = None
+
+    def __call__(self, features: Array) -> Array:
+        width, dim = self.weights.shape[-2:]
+        copies = len(self.weights) if self.weights.ndim == 3 else 1
+        outputs = (features.reshape(copies, -1, width) @ self.weights).reshape(-1, dim)
+        if not self.tether.size:
+            return outputs
+        tame = features @ self.tether[:-1]
+        known = (np.abs(outputs - tame) <= self.tether[-1]).all(axis=1)
+        known &= np.square(features @ self.doubts).sum(axis=1) <= 1
+        return np.where(known[:, None], outputs, tame)
+
+    def state(self) -> Arrays:
+        return {"weights": self.weights, "tether": self.tether, "doubts": self.doubts}
+
+    @classmethod
+    def restored(cls, state: Arrays) -> Self:
+        return cls(state["weights"], state["tether"], state["doubts"])

@@ -1,0 +1,1 @@
+"""The process and its machine: threads, memory, progress, signals and files."""

@@ -1,0 +1,1 @@
+"""How settings and models are chosen on the training part."""
