@@ -1,6 +1,8 @@
 """The linear autoregressive baseline."""
 
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 from typing import Annotated, Self
 
 import numpy as np
@@ -13,13 +15,13 @@ from chaosbench.models.examples import Examples
 from chaosbench.models.features.base import Features
 from chaosbench.models.features.seasonal import Seasonal
 from chaosbench.models.linear import Linear
-from chaosbench.runtime.progress import reporting
-from chaosbench.selection.search import search
+from chaosbench.selection.search import GAIN, best_of
 from chaosbench.selection.validation import Validation
-from chaosbench.typedefs import Positive
+from chaosbench.typedefs import Array, Positive
 
 _TRIAL_STEPS, _TRIAL_ROWS = 12, 12_000
-_GAIN = 0.99  # by which seasonal coefficients must lower the loss
+_HARMONICS = 2
+_LUCK = 8  # over the number of samples: the share of the loss that a short record gains by chance
 _MOST_SEASONAL = 60  # inputs, the latest, whose coefficients follow the season
 _LEAST_RIDGE = 1e-28
 
@@ -33,7 +35,8 @@ class Autoregression(Linear):
         a(t) = a + Σ b cos(2πkt / period) + c sin(2πkt / period)
 
     The b and c have a ridge of their own, which is one of the `seasonal_ridges`. Where `harmonics`
-    is None, it is 2 if that gains on validation data, and otherwise 0.
+    is None, it is 2 if that gains on both the first and the last quarter, by 3% on average, and
+    otherwise 0.
     """
 
     harmonics: Annotated[int, Interval(ge=0, le=12)] | None
@@ -52,7 +55,10 @@ class Autoregression(Linear):
 
     def with_settings(self, train: Series) -> Self:
         method = super().with_settings(train)
-        return method if method.following else method._with_coefficients(train)
+        if method.following:
+            return method
+        order = method.dimension or 1
+        return method._with_coefficients(train, {order, self.dimension or (order + 1) // 2})
 
     def features(self, examples: Examples) -> Features:
         if not (self.following and self.following[0]):
@@ -61,23 +67,30 @@ class Autoregression(Linear):
         last = min(_MOST_SEASONAL, (self.dimension or 1) * examples.train.dim)
         return Seasonal(season, last, (max(self.ridge or 0, _LEAST_RIDGE) / ridge) ** 0.5)
 
-    def _with_coefficients(self, train: Series) -> Self:
+    def _with_coefficients(self, train: Series, orders: set[int]) -> Self:
+        """Seasonal coefficients multiply the weights, so a lower of the `orders` may then do
+        better."""
         plain = replace(self, following=(Season(), 1.0))
-        harmonics = 2 if self.harmonics is None else self.harmonics
+        harmonics = _HARMONICS if self.harmonics is None else self.harmonics
         if not (harmonics and (cycles := periods(train))):
             return plain
-        seasons = [Season.of(period, harmonics, train) for period in cycles]
-        options = [(season, ridge) for season in seasons for ridge in self.seasonal_ridges]
         steps = min(self.horizon, _TRIAL_STEPS)
         folds = [Validation(train, steps), Validation(train, steps, early=True)]
 
-        def loss(following: tuple[Season, float]) -> float:
-            method, ridges = replace(self, following=following), [self.ridge or 0.0]
-            with reporting(None):
-                return float(np.mean([method.best_ridge(f, ridges, _TRIAL_ROWS)[0] for f in folds]))
+        @cache
+        def losses(order: int, following: tuple[Season, float]) -> Array:
+            method, ridges = (
+                replace(self, dimension=order, following=following),
+                [self.ridge or 0.0],
+            )
+            return np.array([method.best_ridge(fold, ridges, _TRIAL_ROWS)[0] for fold in folds])
 
-        least, best = search(options, loss, "season", len(options))[0]
-        if self.harmonics is None and least >= _GAIN * loss((Season(), 1.0)):
+        seasons = [Season.of(period, harmonics, train) for period in cycles]
+        options = list(product(sorted(orders), product(seasons, self.seasonal_ridges)))
+        order, best = best_of(options, lambda option: float(losses(*option).mean()), "season")
+        ratios = losses(order, best) / losses(order, (Season(), 1.0))
+        gains = ratios.max() < 1 and ratios.mean() < min(GAIN, 1 - _LUCK / len(train))
+        if self.harmonics is None and not gains:
             return plain
         found = {"period": best[0].periods[0], "harmonics": harmonics, "ridge": best[1]}
-        return replace(self, following=best).noting(seasonal_coefficients=found)
+        return replace(self, dimension=order, following=best).noting(seasonal_coefficients=found)

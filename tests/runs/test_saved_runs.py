@@ -29,8 +29,18 @@ RECIPES = {
     "nvar": "system=lorenz model=hybrid_nvar model.stages=2 model.degree=3 model.dimension=2",
     "nvar_filtered": "system=mg model=hybrid_nvar system.noise=0.01 "
     "model.model_error=0.1 model.search.trials=2",
+    "seasonal": "system=duffing model=ar model.harmonics=1 system.gaps=0.05 system.trials=5 "
+    "system.test_steps=150 system.targets=[x] system.lyapunov_exponent=0.1",
+    "climatology": "system=duffing model=climatology system.lyapunov_exponent=0.1",
+    "angle": "system=henon model=nvar system.angles=[y] model.search.trials=2",
+    "driven": "system=lorenz model=nvar system.inputs=[x] model.search.trials=4",
     "auto": "system=lorenz_x model=auto model.candidates=[nvar]",
 }
+
+
+def continued(run):
+    inputs = run.tail.inputs
+    return outlook(run, STEPS, inputs=None if inputs is None else inputs[-STEPS:]).values
 
 
 def test_the_current_format_has_saved_runs():
@@ -42,7 +52,7 @@ def test_the_current_format_has_saved_runs():
 )
 def test_a_saved_run_forecasts_as_it_did_and_reports(path):
     run = chaosbench.load(path)
-    assert outlook(run, STEPS).values == pytest.approx(np.load(path / "expected.npy"), rel=1e-5)
+    assert continued(run) == pytest.approx(np.load(path / "expected.npy"), rel=1e-5)
     assert not compare([path]).problems
     write_run_report(run, Path())
     assert run.metrics["model"] in Path("report.html").read_text()
@@ -54,7 +64,7 @@ if __name__ == "__main__":
         task = ["evaluator.starts=3", "evaluator.horizon=5", "evaluator.baselines=[persistence]"]
         task += ["evaluator.climate=2", "system.train_steps=600", f"hydra.run.dir='{folder}'"]
         run = chaosbench.run(*recipe.split(), *task)
-        np.save(folder / "expected.npy", run.forecast(run.samples["history"], STEPS))
+        np.save(folder / "expected.npy", continued(run))
         shutil.rmtree(folder / "figures")
         for made_anew in ("report.html", ".lock"):
             (folder / made_anew).unlink(missing_ok=True)

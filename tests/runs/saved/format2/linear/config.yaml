@@ -33,12 +33,11 @@ model:
   jitter: 0.0
   harmonics: null
   seasonal_ridges:
-  - 0.0001
+  - 1.0e-06
   - 0.01
   - 0.1
   - 0.3
   - 1.0
-  - 3.0
 trainer:
   name: ridge
   _target_: ridge
