@@ -21,6 +21,7 @@ from chaosbench.typedefs import Array, Positive
 
 _TRIAL_STEPS, _TRIAL_ROWS = 12, 12_000
 _HARMONICS = 2
+_ONE_STEP_LUCK = 2.5  # times the gain that twelve steps need
 _LUCK = 8  # over the number of samples: the share of the loss that a short record gains by chance
 _MOST_SEASONAL = 60  # inputs, the latest, whose coefficients follow the season
 _LEAST_RIDGE = 1e-28
@@ -35,7 +36,7 @@ class Autoregression(Linear):
         a(t) = a + Σ b cos(2πkt / period) + c sin(2πkt / period)
 
     The b and c have a ridge of their own, which is one of the `seasonal_ridges`. Where `harmonics`
-    is None, it is 2 if that gains on both the first and the last quarter, by 3% on average, and
+    is None, it is 2 if that gains on both the first and the last quarter, and
     otherwise 0.
     """
 
@@ -74,8 +75,10 @@ class Autoregression(Linear):
         harmonics = _HARMONICS if self.harmonics is None else self.harmonics
         if not (harmonics and (cycles := periods(train))):
             return plain
-        steps = min(self.horizon, _TRIAL_STEPS)
-        folds = [Validation(train, steps), Validation(train, steps, early=True)]
+        horizons = 1, min(self.horizon, _TRIAL_STEPS)  # a short memory shows only in the first
+        folds = [
+            Validation(train, steps, early=early) for steps in horizons for early in (False, True)
+        ]
 
         @cache
         def losses(order: int, following: tuple[Season, float]) -> Array:
@@ -87,9 +90,12 @@ class Autoregression(Linear):
 
         seasons = [Season.of(period, harmonics, train) for period in cycles]
         options = list(product(sorted(orders), product(seasons, self.seasonal_ridges)))
-        order, best = best_of(options, lambda option: float(losses(*option).mean()), "season")
-        ratios = losses(order, best) / losses(order, (Season(), 1.0))
-        gains = ratios.max() < 1 and ratios.mean() < min(GAIN, 1 - _LUCK / len(train))
+        order, best = best_of(
+            options, lambda option: float(np.log(losses(*option)).mean()), "season"
+        )
+        ratios = (losses(order, best) / losses(order, (Season(), 1.0))).reshape(len(horizons), -1)
+        needed = 1 - max(1 - GAIN, _LUCK / len(train)) * np.array([_ONE_STEP_LUCK, 1])
+        gains = ((ratios.max(axis=1) < 1) & (ratios.mean(axis=1) < needed)).any()
         if self.harmonics is None and not gains:
             return plain
         found = {"period": best[0].periods[0], "harmonics": harmonics, "ridge": best[1]}

@@ -9,7 +9,7 @@ from chaosbench.data.gaps import interpolated
 from chaosbench.data.scaling import Scaler
 from chaosbench.data.series import Series
 from chaosbench.data.windows import at_least, windows
-from chaosbench.dynamics.forecaster import RUN_UP, Predictor, forecast_apart
+from chaosbench.dynamics.forecaster import INPUTS, RUN_UP, Predictor, forecast_apart
 from chaosbench.estimation.drift import Drift, wanders
 from chaosbench.estimation.fallback import Fallback
 from chaosbench.typedefs import Array, Arrays, Flags, Indices, part
@@ -51,6 +51,7 @@ class Guard:
     drift: Drift
     fallback: Fallback
     angles: Flags
+    input_extent: Array  # [2, inputs]
 
     @classmethod
     def fit(cls, train: Series) -> Self:
@@ -58,7 +59,8 @@ class Guard:
         departures, unbounded = drift.departures_of(closed).values, [[-_VAST], [_VAST]]
         extent = np.where(angles, unbounded, [closed.values.min(axis=0), closed.values.max(axis=0)])
         levels = np.where(angles, unbounded, _usual_levels(departures))
-        return cls(extent, levels, drift, Fallback.fit(departures), angles)
+        inputs = np.array([train.drive[:, 1:].min(axis=0), train.drive[:, 1:].max(axis=0)])
+        return cls(extent, levels, drift, Fallback.fit(departures), angles, inputs)
 
     @classmethod
     def of_range(cls, values: Array) -> Self:
@@ -71,7 +73,8 @@ class Guard:
             np.zeros((0, 2, dim)),
             Drift.none(dim),
             Fallback.fit(values),
-            np.zeros(dim, bool),
+            angles=np.zeros(dim, bool),
+            input_extent=np.zeros((2, 0)),
         )
 
     def context(self, model: Predictor) -> int:
@@ -101,7 +104,7 @@ class Guard:
                     model, history[own], span // 2, None if drive is None else drive[own]
                 )
         replaced |= self._ended(history).any(axis=1) & model.yields_to_fallback
-        sound = np.where(replaced, steps, self.sound_steps(values, history))
+        sound = np.where(replaced, steps, self.sound_steps(values, history, drive))
         low, high = self.limits(history)
         if (mended := replaced | (sound < steps)).any():
             kept = np.arange(steps)[:, None] < (sound * ~replaced)[mended, None, None]
@@ -118,18 +121,20 @@ class Guard:
         low, high = history.min(axis=1, keepdims=True), history.max(axis=1, keepdims=True)
         return np.minimum(low, self.extent[0]), np.maximum(high, self.extent[1])
 
-    def sound_steps(self, values: Array, history: Array) -> Indices:
+    def sound_steps(self, values: Array, history: Array, drive: Array | None = None) -> Indices:
         """How many steps of each forecast come before it diverges: [starts].
 
         It diverges if it leaves the `limits`, widened on each side by their range and by twice the
-        trend. It did so from the last step at which it was within them.
+        trend. Inputs that span k times their training range widen them by 2k - 1 times their range.
+        It did so from the last step at which it was within them.
         """
         steps = values.shape[1]
         low, high = self._bounds(history, 1, margin=1.0)
         calm = (values.min(axis=1) >= low[:, 0]) & (values.max(axis=1) <= high[:, 0])
         sound = np.full(len(values), steps)
         for start in np.flatnonzero(~calm.all(axis=1)):
-            wide, narrow = (self._bounds(history[start, None], steps, m) for m in (1.0, 0.0))
+            margin = 1.0 if drive is None else 2 * self._stretch(drive[start, :, 1:]) - 1
+            wide, narrow = (self._bounds(history[start, None], steps, m) for m in (margin, 0.0))
             left = ~((values[start] >= wide[0][0]) & (values[start] <= wide[1][0]))
             if left.any():
                 end = left.any(axis=1).argmax()
@@ -162,6 +167,7 @@ class Guard:
             "extent": self.extent,
             "levels": self.levels,
             "angles": self.angles,
+            "input_extent": self.input_extent,
             "drift.drifts": drift.drifts,
             "drift.logged": drift.logged,
             "drift.window": np.array(drift.window),
@@ -177,7 +183,14 @@ class Guard:
         window = int(saved["window"])
         drift = Drift(saved["drifts"], saved["logged"], window, saved["slope"], saved["chance"])
         fallback = Fallback(state["fallback.mean"], state["fallback.weights"])
-        return cls(state["extent"], state["levels"], drift, fallback, state["angles"])
+        return cls(
+            state["extent"],
+            state["levels"],
+            drift,
+            fallback,
+            state["angles"],
+            state["input_extent"],
+        )
 
     def _bounds(self, history: Array, steps: int, margin: float) -> tuple[Array, Array]:
         """Both [starts, 1 or steps, dim]."""
@@ -189,6 +202,13 @@ class Guard:
         last, leads = self.drift.track(history)[:, -1:], np.arange(1, steps + 1)[:, None]
         trend = self.drift.lower(last + 2 * self.drift.slope * leads) - self.drift.lower(last)
         return low - room + np.minimum(trend, 0), high + room + np.maximum(trend, 0)
+
+    def _stretch(self, inputs: Array) -> float:
+        """How many times its training range the wildest of the `inputs` [time, count] spans."""
+        seen = self.input_extent[:, : inputs.shape[1]]
+        usual = np.ptp(seen, axis=0)
+        spans = np.ptp(np.vstack([seen, inputs]), axis=0) / np.where(usual > 0, usual, np.inf)
+        return float(spans.max(initial=1))
 
     def _ended(self, history: Array) -> Flags:
         """Which logged variables have stopped being positive: [starts, dim]."""
@@ -218,7 +238,7 @@ class Guard:
         """Whether the model forecasts the last `steps` of each history no better by half than the
         fallback does."""
         if (steps := min(steps, history.shape[1] - model.context)) < 1:
-            return np.ones(len(history), bool)
+            return np.full(len(history), INPUTS not in model.needs)  # which may have moved it
         past, truth = history[:, :-steps], history[:, -steps:]
         rivals = forecast_apart(model, past, steps, drive), self._fall_back(past, steps, history)
         room = np.ptp(self.extent, axis=0)

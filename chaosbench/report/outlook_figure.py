@@ -13,15 +13,15 @@ _MOST_PANELS = 4
 
 
 def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
-    """Of many variables, a few evenly spaced ones are shown."""
+    """Of many targets, a few evenly spaced ones are shown."""
     history, steps, colour = outlook.history, len(outlook.values), style.colour(model)
     past = history.as_written(history.values[-max(2 * steps, 60) :])
     first = len(history) - len(past)
     times = history.clock.times(first, len(past) + steps, history.dt)
     before, after = times[: len(past)], times[len(past) :]
-    shown = np.arange(history.dim)
-    if history.dim > _MOST_PANELS:
-        shown = np.linspace(0, history.dim, 2 * _MOST_PANELS + 1).astype(int)[1::2]
+    shown, dots = np.flatnonzero(history.targets), "." if np.isnan(past).mean() > 0.2 else ""
+    if len(shown) > _MOST_PANELS:
+        shown = shown[np.linspace(0, len(shown), 2 * _MOST_PANELS + 1).astype(int)[1::2]]
     part = f": {len(shown)} of the {history.dim} variables" * (len(shown) < history.dim)
     title = "\n".join(
         [f"Forecast by {model}{part}", *(fill(doubt, 130) for doubt in outlook.doubts)]
@@ -30,7 +30,9 @@ def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
     with style.figure(path, 10, height, title) as canvas:
         panels = canvas.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
         for axes, column in zip(panels, shown, strict=True):
-            axes.plot(before, past[:, column], color=style.TRUTH, linewidth=1, label="data")
+            axes.plot(
+                before, past[:, column], color=style.TRUTH, linewidth=1, marker=dots, label="data"
+            )
             marker = "." if steps <= 30 else ""
             axes.plot(
                 after, outlook.values[:, column], color=colour, marker=marker, label="forecast"

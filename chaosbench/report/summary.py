@@ -70,14 +70,13 @@ def _roles(run: Run) -> list[str]:
     data, parts = run.results.data, []
     for label in ("inputs", "targets", "angles"):
         if names := getattr(data.roles, label):
-            parts.append(f"{label} {listed(list(names))}")
-    if data.test_trials:
-        parts.append(f"{data.trials} trials, with {listed([*map(str, data.test_trials)])} held out")
-    elif data.trials > 1:
-        parts.append(f"{data.trials} trials, with the end of each held out")
+            parts.append(f"{label.capitalize()}: {listed(list(names))}.")
+    if data.trials > 1:
+        held = listed([f"no. {number}" for number in data.test_trials]) or "the end of each"
+        parts.append(f"Held out, of {data.trials} trials: {held}.")
     if data.gaps:
-        parts.append(f"{data.gaps:,} missing values, which are neither learned nor scored")
-    return [f"The record has {'; '.join(parts)}."] if parts else []
+        parts.append(f"Missing values, which are neither learned nor scored: {data.gaps:,}.")
+    return [" ".join(parts)] if parts else []
 
 
 def details(run: Run) -> list[Table]:

@@ -1,5 +1,7 @@
 """In sentences: whether a model beat the baselines, and how far its forecasts can be trusted."""
 
+from itertools import compress
+
 import numpy as np
 
 from chaosbench.evaluation.climate import Climate
@@ -45,6 +47,10 @@ def of_run(run: Run) -> list[str]:
 def of_outlook(outlook: Outlook) -> list[str]:
     history, lines = outlook.history, list(outlook.doubts)
     ends = list(zip(outlook.skilful_steps.tolist(), outlook.outlasts_test.tolist(), strict=True))
+    ends, names = (
+        list(compress(ends, history.targets)),
+        list(compress(history.names, history.targets)),
+    )
 
     def lasting(steps: int, outlasts: bool) -> str:
         when = f"step {steps} ({amount(steps * history.dt, history.unit)})"
@@ -53,7 +59,7 @@ def of_outlook(outlook: Outlook) -> list[str]:
         return f"ends after {when}" if steps else "is lacking even at the first step"
 
     if len(set(ends)) > 1:
-        named = sorted(zip(ends, history.names, strict=True))
+        named = sorted(zip(ends, names, strict=True))
         for end, name in named if len(named) <= _MOST_NAMED else (named[0], named[-1]):
             lines.append(f"For {name}, skill {lasting(*end)}.")
     elif ends[0][0] or not lines:

@@ -58,7 +58,7 @@ def described(run: Run, history: Series, strange: Flags) -> str:
 def unfamiliar_input(run: Run, inputs: Array) -> tuple[int, str] | None:
     """The first step at which `inputs` [1 + steps, count], which begin with the history's last, lie
     well outside their training range, and a sentence on it."""
-    low, high = run.samples["input_extent"][:, : inputs.shape[1]]
+    low, high = run.guard.input_extent[:, : inputs.shape[1]]
     room = _FAR * (high - low) + _ROUNDING * np.maximum(-low, high)
     for step, at in np.argwhere((inputs < low - room) | (inputs > high + room))[:1]:
         return max(0, step - 1), (
@@ -84,14 +84,20 @@ def head_start(run: Run, history: Array, drive: Array) -> int:
     if (count := min(_TRIALS, len(history) - context)) < 1:
         return unseen
     first = max(0, len(history) - run.guard.context(run.model) - count)
-    closed = interpolated(history)[first:]
-    recent = np.where(np.isnan(history[first:]).all(axis=0), closed, history[first:])
+    closed, recent = interpolated(history)[first:], history[first:]
     drive = np.pad(drive[first : len(history) + _TRIAL_STEPS], [(0, _TRIAL_STEPS), (0, 0)], "edge")
-    history = interpolated(without_gaps(run.model, recent[None], drive[None]))[0]
+    history = without_gaps(
+        run.model, np.where(np.isnan(recent).all(axis=0), closed, recent)[None], drive[None]
+    )[0]
     pasts = windows(history[-context - count : -1], context)
+    pasts = np.where(
+        np.isnan(pasts).all(axis=1, keepdims=True),
+        windows(closed[-context - count : -1], context),
+        pasts,
+    )
     drives = windows(drive, context + _TRIAL_STEPS)[len(history) - context - count :][:count]
     truth = np.vstack(
-        [drift.track(history)[-count:], np.full((_TRIAL_STEPS, widths.shape[1]), np.nan)]
+        [drift.track(recent)[-count:], np.full((_TRIAL_STEPS, widths.shape[1]), np.nan)]
     )
     forecasts = drift.lift(
         np.nan_to_num(forecast_apart(run.model, pasts, _TRIAL_STEPS, drives), nan=_WILD).clip(
@@ -99,9 +105,11 @@ def head_start(run: Run, history: Array, drive: Array) -> int:
         )
     )
     errors = np.abs(forecasts - windows(truth, _TRIAL_STEPS)[:count])
-    errors -= _ROUNDING * np.abs(truth[:count]).max(axis=0)
-    latest = errors[-_RECENT[0] :, 0].max(axis=0)
-    rough = np.median(errors[:, 0], axis=0) > _ROUGHER * widths[0]
+    errors -= _ROUNDING * np.abs(drift.track(closed)[-count:]).max(axis=0)
+    latest = np.nan_to_num(errors[-_RECENT[0] :, 0]).max(axis=0)
+    rough = (
+        np.ma.median(np.ma.masked_invalid(errors[:, 0]), axis=0).filled(0) > _ROUGHER * widths[0]
+    )
     surprised = latest > _SURPRISE * np.fmax(run.samples["worst_step"], widths[0])
     behind = [unseen]
     for at in np.flatnonzero((rough | surprised) & (np.ptp(run.guard.extent, axis=0) > 0)):

@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,8 @@ class Outlook:
         ends = list(zip(self.skilful_steps.tolist(), self.outlasts_test.tolist(), strict=True))
         for step, (time, row) in enumerate(zip(times, rows, strict=True)):
             flags = [step < end or ("" if unknown else False) for end, unknown in ends]
-            whole = False if False in flags else "" if "" in flags else True
+            scored = list(compress(flags, history.targets))
+            whole = False if False in scored else "" if "" in scored else True
             cells = ["" if value != value else repr(value) for value in row]
             writer.writerow([time, *cells, whole, *flags[: len(each)]])
         return text.getvalue()

@@ -61,7 +61,7 @@ def forecast_samples(
     steps = min(task.horizon, max(int(1.6 * valid), valid + 24))
     start = task.starts[index]
     truth, predicted = task.clean.values[start : start + steps], forecasts.values[index, :steps]
-    observed, angles, inputs = task.observed.values, task.clean.angles, task.train.drive[:, 1:]
+    observed, angles = task.observed.values, task.clean.angles
     tail = task.observed.split()[-1] if task.observed.trials else task.observed
     kept = slice(-max(task.guard.context(model), _SHOWN_HISTORY), None)
     extent = np.array([np.fmin.reduce(observed), np.fmax.reduce(observed)])
@@ -74,7 +74,6 @@ def forecast_samples(
         "history": tail.values[kept],
         "history_inputs": tail.drive[kept, 1:],
         "extent": np.where(angles, task.guard.extent, extent),
-        "input_extent": np.array([inputs.min(axis=0), inputs.max(axis=0)]),
         **_target_rmse(skill),
     } | prefixed(GUARD, task.guard.state())
 

@@ -79,7 +79,7 @@ def _samples(old: Arrays, metrics: Config) -> Arrays:
     added = {
         "guard.angles": np.zeros(dim, bool),
         "history_inputs": np.zeros((len(old["history"]), 0)),
-        "input_extent": np.zeros((2, 0)),
+        "guard.input_extent": np.zeros((2, 0)),
         "physics_drive": metrics["protocol"]["dt"] * np.arange(len(sample))[:, None],
     }
     if "extent" not in old:  # saved without a guard, which its few samples must then give

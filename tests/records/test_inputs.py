@@ -145,6 +145,15 @@ def test_no_skill_is_claimed_once_an_input_leaves_its_training_range(run):
     assert np.isfinite(found.low[:, 0]).tolist() == [True] * 3 + [False] * 3
 
 
+def test_a_strong_input_may_take_a_forecast_beyond_the_training_range(run):
+    fresh = 20 * driven(250, seed=1)[["u", "y"]].to_numpy()
+    fresh[:50] /= 20
+    expected = lfilter([0, 0, 1], [1, -0.7], fresh[:, 0])[50:]
+    assert run.forecast(fresh[:50], 200, inputs=fresh[50:, 0])[:, 0] == pytest.approx(
+        expected, abs=1
+    )
+
+
 def test_the_shell_takes_a_file_of_inputs(run):
     frame = driven(1020)
     frame[1000:][["t", "u"]].to_csv("future.csv", index=False)

@@ -60,7 +60,7 @@ def assemble(
         )
         timeline, values, step = resampled(timeline, values, options.resample, angles)
         table.notes.append(f"resampled to a step of {options.resample}")
-        place = "step {}".format
+        place = "resampled row {}".format
     sampling = _sampling(timeline, len(values), options.dt, place, step)
     values, filled, origin = on_the_grid(values, sampling, options.fill, place, table.notes)
     names = tuple(table.names[at] for at in chosen)

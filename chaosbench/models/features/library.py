@@ -237,12 +237,12 @@ class Library(Features):
         degree, reach, mixed, coupling, order = state["terms"].tolist()
         limits = enumerate(zip(state["stage_scales"], state["stage_bounds"], strict=True))
         stages = tuple(Stage(state[f"stage.{at}"], *pair) for at, pair in limits)
-        dim, reach = len(state["centre"]), "all" if reach < 0 else reach
+        dim = len(state["centre"])
         terms = Terms(
             encoding.layout,
             dim,
             degree,
-            reach,
+            "all" if reach < 0 else int(reach),
             len(stages),
             mixed,
             coupling,
