@@ -1,7 +1,7 @@
 """The linear autoregressive baseline."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Annotated, Self
 
@@ -17,14 +17,15 @@ from chaosbench.models.features.seasonal import Seasonal
 from chaosbench.models.linear import Linear
 from chaosbench.selection.search import GAIN, best_of
 from chaosbench.selection.validation import Validation
+from chaosbench.training.ridge import LeastSquares
 from chaosbench.typedefs import Array, Positive
 
 _TRIAL_STEPS, _TRIAL_ROWS = 12, 12_000
 _HARMONICS = 2
-_ONE_STEP_LUCK = 2.5  # times the gain that twelve steps need
 _LUCK = 8  # over the number of samples: the share of the loss that a short record gains by chance
 _MOST_SEASONAL = 60  # inputs, the latest, whose coefficients follow the season
-_LEAST_RIDGE = 1e-28
+_LEAST_RIDGE, _ROUNDING = 1e-28, 1e-20
+_ROWS_FOR_A_WEIGHT = 10  # below which the BIC is no guide
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ class Autoregression(Linear):
         a(t) = a + Σ b cos(2πkt / period) + c sin(2πkt / period)
 
     The b and c have a ridge of their own, which is one of the `seasonal_ridges`. Where `harmonics`
-    is None, it is 2 if that gains on both the first and the last quarter, and
+    is None, it is 2 if that gains on both the first and the last quarter, or lowers the BIC, and
     otherwise 0.
     """
 
@@ -75,7 +76,7 @@ class Autoregression(Linear):
         harmonics = _HARMONICS if self.harmonics is None else self.harmonics
         if not (harmonics and (cycles := periods(train))):
             return plain
-        horizons = 1, min(self.horizon, _TRIAL_STEPS)  # a short memory shows only in the first
+        horizons = 1, min(self.horizon, _TRIAL_STEPS)  # a short memory shows in one step only
         folds = [
             Validation(train, steps, early=early) for steps in horizons for early in (False, True)
         ]
@@ -93,10 +94,20 @@ class Autoregression(Linear):
         order, best = best_of(
             options, lambda option: float(np.log(losses(*option)).mean()), "season"
         )
-        ratios = (losses(order, best) / losses(order, (Season(), 1.0))).reshape(len(horizons), -1)
-        needed = 1 - max(1 - GAIN, _LUCK / len(train)) * np.array([_ONE_STEP_LUCK, 1])
-        gains = ((ratios.max(axis=1) < 1) & (ratios.mean(axis=1) < needed)).any()
-        if self.harmonics is None and not gains:
+        ratios = (losses(order, best) / losses(order, (Season(), 1.0)))[-2:]
+        gains = ratios.max() < 1 and ratios.mean() < min(GAIN, 1 - _LUCK / len(train))
+        method = replace(self, dimension=order)
+        if self.harmonics is None and not (gains or method._lowers_bic(train, best[0])):
             return plain
         found = {"period": best[0].periods[0], "harmonics": harmonics, "ridge": best[1]}
-        return replace(self, dimension=order, following=best).noting(seasonal_coefficients=found)
+        return replace(method, following=best).noting(seasonal_coefficients=found)
+
+    def _lowers_bic(self, train: Series, season: Season) -> bool:
+        """Whether coefficients that follow the `season` lower n ln(RSS) + weights ln(n)."""
+        examples, criteria = self.examples(train, np.random.default_rng(self.seed)), []
+        for waves in (Season(), season):
+            features = replace(self, following=(waves, 1.0)).features(examples)
+            problem = LeastSquares.of_measured(partial(features.blocks, examples))
+            rows, error = len(examples.usable), problem.error(problem.solve(0))
+            criteria.append(rows * np.log(error + _ROUNDING) + problem.width * np.log(rows))
+        return bool(criteria[1] < criteria[0] and rows > _ROWS_FOR_A_WEIGHT * problem.width)
