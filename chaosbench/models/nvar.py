@@ -9,7 +9,8 @@ from chaosbench.data.series import Series
 from chaosbench.estimation import filtering
 from chaosbench.models.encoding import Encoding, Layout
 from chaosbench.models.examples import Examples
-from chaosbench.models.features.library import Library, Terms, parameter_order
+from chaosbench.models.features.library import Library
+from chaosbench.models.features.terms import Terms, parameter_order
 from chaosbench.models.method import Fit
 from chaosbench.models.readout import Readout
 from chaosbench.models.regressors.linear_map import LinearMap

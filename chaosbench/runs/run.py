@@ -15,20 +15,18 @@ import safetensors.numpy
 
 from chaosbench.assembly import build_model, build_physics, build_system, winning_config
 from chaosbench.components import checked, foreign_code, importable
-from chaosbench.data.gaps import held
 from chaosbench.data.series import Series
-from chaosbench.data.windows import at_least
 from chaosbench.dynamics.equations import Sample
 from chaosbench.dynamics.forecaster import Forecaster
 from chaosbench.dynamics.physics import check_same_physics
 from chaosbench.errors import ChaosbenchError
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.runs import files
+from chaosbench.runs.continuing import continued
 from chaosbench.runs.metrics import Facts, Metrics, Results, Source, parsed
 from chaosbench.runs.results import GUARD
 from chaosbench.runs.starts import Starts
 from chaosbench.runs.upgrade import upgraded
-from chaosbench.runtime.machine import require_memory
 from chaosbench.typedefs import Array, Arrays, Config, Count, part
 
 if TYPE_CHECKING:
@@ -202,46 +200,7 @@ class Run:
             )
         if not isinstance(starts, Starts):
             starts = Starts.of(self.tail, starts, None, None)
-        (count, length, dim), model = starts.values.shape, self.model
-        require_memory(32 * count * steps * (dim + 1), "this forecast", "Ask for fewer steps.")
-        drive = starts.drive(steps, model.needs, self.results.data.parameters)
-        # A history that ends in empty rows is continued from before them.
-        empty = np.isnan(starts.values[:, ::-1]).all(axis=2).cumprod(axis=1).sum(axis=1)
-        found = Forecasts(
-            np.empty((count, steps, dim)), np.empty(count, int), np.empty(count, bool)
-        )
-        for skipped in np.unique(empty).tolist():
-            own = empty == skipped
-            part = self._continued(
-                starts.values[own, : length - skipped], drive[own], skipped + steps
-            )
-            found.values[own], found.replaced[own] = part.values[:, skipped:], part.replaced
-            found.sound[own] = np.maximum(part.sound - skipped, 0)
-        return found
-
-    def _continued(self, histories: Array, drive: Array, steps: int) -> Forecasts:
-        """Where histories may be short, as with inputs or trials, a model's warm-up is cut
-        short."""
-        model, data, length = self.model, self.results.data, histories.shape[1]
-        needed = model.least_history if data.roles.inputs or data.trials > 1 else model.context
-        if length < needed:
-            raise ChaosbenchError(
-                f"the history has {length} samples up to its last value.\n"
-                f"This model needs at least {needed}."
-            )
-        if np.isinf(histories[:, -needed:]).any():
-            raise ChaosbenchError(
-                f"the last {needed} samples of the history are not all finite.\n"
-                "Mark a gap with NaN."
-            )
-        first = max(0, length - self.guard.context(model))
-        recent = np.where(np.isinf(histories[:, first:]), np.nan, histories[:, first:])
-        if (lacking := np.isnan(recent).all(axis=1)).any():
-            recent[:, 0] = np.where(lacking, held(histories)[:, -1], recent[:, 0])
-            for at in np.flatnonzero(np.isnan(recent).all(axis=1).any(axis=0)):
-                raise ChaosbenchError(f"the history has no value of {data.names[at]}.\nAdd some.")
-        drive = at_least(drive[:, first:], model.context + steps)
-        return self.guard.forecast(model, at_least(recent, model.context), steps, drive)
+        return continued(starts, steps, self.model, self.guard, self.results.data)
 
     def _read(self, name: str, reader: Any, target: str | None = None) -> Any:
         try:

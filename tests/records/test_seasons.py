@@ -71,7 +71,7 @@ def test_the_cycles_of_the_calendar_that_are_there_are_found():
     assert find_season(as_series(noise)).periods == ()
     assert find_season(as_series(noise + 2 * (index.hour > 8))).periods == (24,)
     assert find_season(
-        as_series(noise + 2 * (index.hour > 8) + 2 * (index.weekday > 4))
+        as_series(noise + 2 * (index.hour > 8) + 2 * (index.day_of_week > 4))
     ).periods == (24, 168)
 
 
@@ -79,7 +79,8 @@ def test_ar_finds_a_coefficient_that_follows_the_season():
     x, rng = np.zeros(2400), np.random.default_rng(0)
     for now in range(1, len(x)):
         x[now] = (0.2 + 0.7 * np.cos(np.pi * now / 6)) * x[now - 1] + rng.normal()
-    run = chaosbench.run("model=ar", "model.dimension=1", "system.period=12", *BRIEF, data=x)
+    job = ["model=ar", "model.dimension=1", "model.seasonal_ridges=[1e-6]", "system.period=12"]
+    run = chaosbench.run(*job, *BRIEF, data=x)
     up, down = (
         run.forecast(np.full((12, 1, 1), v), 1, time=np.arange(12) - 1) for v in (1.0, -1.0)
     )
