@@ -1,6 +1,7 @@
 """`chaosbench forecast`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,6 +53,7 @@ def forecast(
     from chaosbench.runs.history import matched
     from chaosbench.runs.outlook import outlook
     from chaosbench.runs.run import load
+    from chaosbench.runs.starts import with_empty_end
 
     if out:
         if out.suffix.lower() not in ("", ".csv", ".txt"):
@@ -66,7 +68,10 @@ def forecast(
     timed, future = True, None
     inherited = {name: run.config["system"].get(name) for name in _INHERITED if run.source}
     if history:
-        series, timed = matched(_read(history, inherited | given), run.tail, bool(column))
+        series = _last_trial(history, inherited | given, run.config["system"].get("trial"))
+        series, timed = matched(
+            with_empty_end(series) if inputs else series, run.tail, bool(column)
+        )
     if inputs:
         future = _read(inputs, {name: inherited.get(name) for name in _FOR_INPUTS})
     if steps is None:
@@ -86,6 +91,14 @@ def forecast(
     if verdict and verdict.outcome == "worse":
         notes.append(f"On the held-out data this model was worse than model={verdict.against}.")
     print(*notes, sep="\n", file=sys.stdout if out else sys.stderr)
+
+
+def _last_trial(path: Path, options: dict[str, Any], trial: str | int | None) -> "Series":
+    """A history need not have the run's column of trials."""
+    if isinstance(trial, str):
+        with suppress(ChaosbenchError):
+            return _read(path, options | {"trial": trial}).split()[-1]
+    return _read(path, options)
 
 
 def _read(path: Path, options: dict[str, Any]) -> "Series":

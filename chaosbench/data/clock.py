@@ -33,13 +33,15 @@ class Clock:
 
     Without a `frequency`, `start` is a number. With one, `start` is an ISO date written to the
     data's resolution, and `dt` counts in the `frequency`: a key of MONTHS or MICROSECONDS, or
-    BUSINESS_DAYS. `month_end` keeps monthly dates on the last day of the month.
+    BUSINESS_DAYS. `month_end` keeps monthly dates on the last day of the month. Times
+    of day that came with a zone are `utc_offset` seconds ahead of UTC.
     """
 
     name: str = "time"
     start: float | str = 0.0
     frequency: str | None = None
     month_end: bool = False
+    utc_offset: float | None = None
 
     def times(self, first: int, count: int, dt: float) -> Array:
         """The times [count] from sample `first` on, as float64 or, for dates, datetime64[us]."""
@@ -65,12 +67,13 @@ class Clock:
 
     @property
     def origin(self) -> float:
-        """The start as a number. A date is counted in the `frequency` from 1970-01-01."""
+        """The start as a number. A date is counted in the `frequency` from 1970-01-01, in UTC."""
         if self.frequency is None:
             return float(self.start)
         start = np.array(self.start, "M8[us]")
         if self.frequency in MICROSECONDS:
-            return float(start.astype(np.int64) / MICROSECONDS[self.frequency])
+            ahead = (self.utc_offset or 0) * MICROSECONDS["seconds"]
+            return float((start.astype(np.int64) - ahead) / MICROSECONDS[self.frequency])
         if self.frequency == BUSINESS_DAYS:
             return float(np.busday_count(_EPOCH, start.astype("M8[D]")))
         return float(start.astype("M8[M]").astype(np.int64) / MONTHS[self.frequency])

@@ -1,6 +1,7 @@
 """Gives the columns of a record the roles that the user has named."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from chaosbench.data.angles import branch, unwrapped
 from chaosbench.data.columns import Columns, column_indices
 from chaosbench.data.series import Roles, Series
 from chaosbench.errors import ChaosbenchError
+
+_DEGREES = 180
 
 
 def roles_of(
@@ -52,6 +55,17 @@ def roles_of(
             f"system.period={period:g} is under two steps of {series.dt:g} ({series.unit}).\n"
             "Give it in the data's time units."
         )
+    for name in roles.angles:
+        if (
+            np.abs(np.diff(series.values[:, series.names.index(name)]))[series.ages()[1:] > 0]
+            > _DEGREES
+        ).any():
+            raise ChaosbenchError(
+                f"the angle {name} jumps by over {_DEGREES} in a step, as one in degrees does.\n"
+                "Give it in radians."
+            )
+    constant = cast(series, roles).parameters if roles.inputs else ()
+    roles = replace(roles, parameters=tuple(compress(roles.inputs, constant)))
     lows = zip(
         series.names, branch(series.values, np.isin(series.names, roles.angles)), strict=True
     )
@@ -67,7 +81,7 @@ def cast(series: Series, roles: Roles) -> Series:
     series = replace(series, roles=roles, inputs=inputs if roles.inputs else None)
     if series.filled is not None:
         series = replace(series, values=np.where(series.filled, np.nan, series.values), filled=None)
-    if roles.angles:
-        trials = [unwrapped(series.values[span], series.angles) for span in series.spans]
+    if roles.turns:
+        trials = [unwrapped(series.values[span], series.wrapping) for span in series.spans]
         series = replace(series, values=np.concatenate(trials))
     return series

@@ -29,13 +29,15 @@ class Trial:
 class Roles:
     """What the user has said of the `columns`, which are the variables and the `inputs` in the
     data's order. With no `targets`, every variable is one. `period` is that of a forcing.
-    `turns` gives the least value of the one turn in which an angle is written, where it is."""
+    `parameters` are the inputs that are constant in each trial. `turns` gives the least value of
+    the one turn in which an angle is written, where it is."""
 
     columns: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     angles: tuple[str, ...] = ()
     period: float | None = None
+    parameters: tuple[str, ...] = ()
     turns: dict[str, float] = field(default_factory=dict)
 
 
@@ -76,11 +78,15 @@ class Series:
     def angles(self) -> Flags:
         return np.isin(self.names, self.roles.angles)
 
+    @property
+    def wrapping(self) -> Flags:
+        """The angles that are written within one turn. The others run on already."""
+        return np.isin(self.names, list(self.roles.turns))
+
     def as_written(self, values: Array) -> Array:
         """`values` [..., dim], with each angle in the turn that the data are written in."""
-        turns = self.roles.turns
-        lows = np.array([turns.get(name, 0.0) for name in self.names])
-        return wrapped(values, np.isin(self.names, list(turns)), lows)
+        lows = np.array([self.roles.turns.get(name, 0.0) for name in self.names])
+        return wrapped(values, self.wrapping, lows)
 
     @cached_property
     def spans(self) -> list[slice]:

@@ -1,5 +1,7 @@
 """Which rows of a record with gaps and trials a model may learn from."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chaosbench.data.series import Series
@@ -7,6 +9,7 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Flags
 
 _PLENTY, _ENOUGH = 1 / 3, 0.1  # of the rows
+_LONG_GAP = 32  # rows
 _FEWEST = 100  # rows, below which a share that is enough is still too few
 
 
@@ -19,7 +22,7 @@ def well_preceded(series: Series, memory: int, context: int) -> Flags:
     ages = series.ages()
     if not (inside := ages >= context).any():  # its trials are short, and get what warm-up they can
         inside = ages >= min(memory, ages.max())
-    clear = series.ages(complete=True)
+    clear = replace(series, values=np.where(_stopped(series), 0, series.values)).ages(complete=True)
     needed = min(context, int(np.quantile(clear[inside], 1 - _PLENTY)))
     if (clear[inside] >= memory).sum() >= max(_ENOUGH * inside.sum(), _FEWEST):
         needed = max(needed, memory)
@@ -33,8 +36,19 @@ def labelled(series: Series, rows: Flags) -> Flags:
     if series.inputs is not None:
         known = ~np.isnan(series.inputs[:, ~series.parameters]).any(axis=1, keepdims=True)
         measured = measured & known if (measured & known).any() else measured
-    complete = measured.all(axis=1, keepdims=True)
-    return measured & complete if 2 * complete.sum() >= measured.any(axis=1).sum() else measured
+    complete = (measured | _stopped(series)).all(axis=1, keepdims=True)
+    return (
+        measured & complete
+        if 2 * (complete & measured).any(axis=1).sum() >= measured.any(axis=1).sum()
+        else measured
+    )
+
+
+def _stopped(series: Series) -> Flags:
+    """The gap of each variable that has long ceased to be measured: [time, dim]. Forecasts will
+    have to do without it, so those rows are learned from."""
+    trailing = np.isnan(series.values[::-1]).cumprod(axis=0, dtype=bool)[::-1]
+    return trailing & (trailing[~trailing.all(axis=1)].sum(axis=0) >= _LONG_GAP)
 
 
 def unbroken(series: Series) -> Series:

@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from chaosbench.data.columns import column_indices
 from chaosbench.data.windows import windows
 from chaosbench.dynamics.batching import HELP, Batched, batched
 from chaosbench.dynamics.forecaster import INPUTS, TIME
@@ -50,8 +52,12 @@ def adapt(source: Any, sample: Sample) -> Physics:
             f"the physics is not a function, but of type {type(source).__name__}.\n{HELP}"
         )
     required = [p.name for p in _parameters(source) if p.default is p.empty]
-    further = (*_TIME_NAMES, *sample.inputs)
-    if len(required) < 2 or (required[1] in further and required[0] not in (*_TIME_NAMES, "_")):
+    time_first = len(required) > 1 and required[0].strip("_").casefold() in (
+        *_TIME_NAMES,
+        "tau",
+        "",
+    )
+    if not time_first and (len(required) < 2 or sample.inputs or required[1] in _TIME_NAMES):
         return _map(source, histories[:, -1], latest, sample.inputs)
     return _flow(source, histories[:, -1], latest, sample)
 
@@ -126,9 +132,14 @@ def _reads(wanted: dict[str, Any], time: bool) -> tuple[str, ...]:
 def _further_arguments(function: Any, usual: int, inputs: Sequence[str]) -> dict[str, Any]:
     """Where in a drive each argument after the `usual` ones is found. One that is named like an
     input, or `t`, gets that. Other required ones get the inputs in order, or a lone one all."""
-    places = dict.fromkeys(_TIME_NAMES, 0) | {name: at for at, name in enumerate(inputs, start=1)}
-    further = _parameters(function)[usual:]
-    found: dict[str, Any] = {p.name: places[p.name] for p in further if p.name in places}
+    further, found = _parameters(function)[usual:], dict[str, Any]()
+    for name in (parameter.name for parameter in further):
+        with suppress(ChaosbenchError):
+            found[name] = (
+                0
+                if name in _TIME_NAMES and name not in inputs
+                else 1 + column_indices(name, inputs)[0]
+            )
     unnamed = [p.name for p in further if p.default is p.empty and p.name not in found]
     left = [at for at in range(1, len(inputs) + 1) if at not in found.values()]
     if len(unnamed) == len(left) or not unnamed:

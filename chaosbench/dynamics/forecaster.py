@@ -15,7 +15,7 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.runtime.progress import reporting, track
 from chaosbench.typedefs import Array, Arrays
 
-Step = Callable[[Array], Array]
+Step = Callable[..., Array]
 
 TIME, INPUTS = "time", "inputs"
 RUN_UP = 32  # samples before a model's context, over which it can close gaps by its own steps
@@ -109,21 +109,24 @@ class Stepper(Forecaster):
 
     @abstractmethod
     def begin(self, history: Array) -> Step:
-        """Warm up on `history`, and return the step [starts, memory, dim] -> [starts, dim]."""
+        """Warm up on `history`, and return the step [starts, memory, dim] -> [starts, dim]. If
+        the model `needs` a drive, the step is also given that of those samples and the next."""
 
-    def forecast(self, history: Array, steps: int) -> Array:
+    def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
         with np.errstate(all="ignore"):
             step, window = self.begin(history[:, -self.context :]), history[:, -self.memory :]
-            drive = no_drive(len(history), window.shape[1] + steps)
-            return rollout(_Steps(step), State(window), drive)
+            length = window.shape[1] + steps
+            known = no_drive(len(history), length) if drive is None else drive[:, -length:]
+            return rollout(_Steps(step, drive is not None), State(window), known)
 
 
 @dataclass(frozen=True)
 class _Steps:
     step: Step
+    driven: bool
 
     def advance(self, state: State, drive: Array) -> tuple[Array, Hidden]:
-        return self.step(state.window), None
+        return self.step(state.window, *[drive] * self.driven), None
 
 
 class Dynamical(Predictor):
@@ -179,6 +182,10 @@ def recorded_fit(model: Forecaster, train: Series) -> FitRecord:
 def called(model: Predictor, histories: Array, steps: int, drive: Array | None) -> Array:
     """The model's forecast, given the `drive` if it needs one. That ends with the last step."""
     length = histories.shape[1] + steps
+    if isinstance(model.needs, str) or not set(model.needs) <= {TIME, INPUTS}:
+        raise ChaosbenchError(
+            f"the model needs {model.needs!r}.\nWrite ({INPUTS!r},), ({TIME!r},) or both."
+        )
     known = [drive[:, -length:].copy()] if model.needs and drive is not None else []
     return np.asarray(model.forecast(histories.copy(), steps, *known), dtype=float)
 

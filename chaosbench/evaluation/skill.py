@@ -93,7 +93,10 @@ def score(forecasts: Forecasts, task: HeldOutTask) -> Skill:
     lost = (errors >= task.threshold) | (leads > forecasts.sound[:, None])
     steps, censored = scores.first_measured_step(lost, measured)
     mse, each_acc = sums.mean_squared_error, sums.anomaly_correlation()
-    total, counts = mse[:, series.targets].sum(axis=1), measured.sum(axis=0)
+    total, counts = (
+        mse[:, series.targets & sums.count.any(axis=0)].sum(axis=1),
+        measured.sum(axis=0),
+    )
     curves = {
         "step": leads,
         "time": leads * series.dt,

@@ -116,9 +116,10 @@ class Evaluator:
         lengths = [span.stop - span.start for span in spans]
         if horizon > max(lengths):
             where = " of any one trial, after its first history" * (len(spans) > 1)
+            more = ", or hold out more (system.test_steps for a simulated system)" * (not where)
             raise ChaosbenchError(
                 f"evaluator.horizon={horizon} is longer than the {max(lengths)} held-out samples"
-                f"{where}.\nLower it, or hold out more (system.test_steps for a simulated system)."
+                f"{where}.\nLower it{more}."
             )
         starts = min(self.starts, sum(max(0, length - horizon + 1) for length in lengths))
         require_memory(

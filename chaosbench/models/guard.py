@@ -95,8 +95,7 @@ class Guard:
     ) -> Forecasts:
         """A forecast that diverges is the fallback's from where it last left the range of the data.
         None is negative for a variable that never was."""
-        steps, history = values.shape[1], interpolated(history)
-        spans = self.moved(history)[0]
+        steps, spans, history = values.shape[1], self.moved(history)[0], interpolated(history)
         replaced = np.zeros(len(history), bool)
         for span in np.unique(spans[spans > 0]).tolist() if model.yields_to_fallback else ():
             if (own := spans.max(axis=1) == span).any():
@@ -147,10 +146,15 @@ class Guard:
         """For each history and variable, the longest span whose median departure lies beyond those
         of the training part, or 0; and the level of its departures: both [starts, dim].
 
-        A span does not count if the latest samples have left its median, as after a shift in it.
+        A span does not count if the latest samples have left its median, as after a shift in it,
+        or if half of it is missing.
         """
         level = np.tile(self.fallback.mean, (len(history), 1))
-        spans = np.zeros(level.shape, np.int64)
+        spans, gaps, history = (
+            np.zeros(level.shape, np.int64),
+            np.isnan(history),
+            interpolated(history),
+        )
         departures = self.drift.departures(at_least(history, self.drift.window + 1))
         latest = np.median(departures[:, -_SPANS[0] :], axis=1)
         for span, (low, high) in zip(_SPANS, self.levels, strict=False):
@@ -158,6 +162,7 @@ class Guard:
                 median = np.median(departures[:, -span:], axis=1)
                 beyond = ((median < low) | (median > high)) & (self.extent[1] > self.extent[0])
                 beyond &= 2 * np.abs(median - latest) <= np.ptp(self.levels[0], axis=0)
+                beyond &= 2 * gaps[:, -span:].sum(axis=1) < span
                 level[beyond], spans[beyond] = median[beyond], span
         return spans, level
 

@@ -64,7 +64,9 @@ def of_outlook(outlook: Outlook) -> list[str]:
             lines.append(f"For {name}, skill {lasting(*end)}.")
     elif ends[0][0] or not lines:
         lines.append(f"Skill {lasting(*ends[0])}.")
-    if (lacking := np.isnan(outlook.low[-1])).any() and not outlook.doubts:
+    if (
+        lacking := np.isnan(outlook.low[-1]) & ~np.isnan(outlook.low[0])
+    ).any() and not outlook.doubts:
         some = "" if lacking.all() else f" for {listed(np.array(history.names)[lacking].tolist())}"
         lines.append(
             f"Later steps have no band{some}. For one, run again with a longer evaluator.horizon."
@@ -75,7 +77,7 @@ def of_outlook(outlook: Outlook) -> list[str]:
 def _verdict(found: Verdict) -> str:
     name, p, count = found.against, found.p_value, found.independent_starts
     if found.reason == "is a baseline":
-        return f"Verdict: level. The model is the baseline {name}, and no other is better."
+        return f"Verdict: level. The model is the baseline {name}, and no other is clearly better."
     evidence = (
         f"Its error is {number(found.error_ratio)} times that of {name} up to step {found.leads}"
     )

@@ -17,7 +17,7 @@ def continued(starts: Starts, steps: int, model: Predictor, guard: Guard, data: 
     """The guarded forecasts of a run that was made on that `data`."""
     count, length, dim = starts.values.shape
     require_memory(32 * count * steps * (dim + 1), "this forecast", "Ask for fewer steps.")
-    drive = starts.drive(steps, model.needs, data.parameters)
+    drive = starts.drive(steps, model.needs)
     # A history that ends in empty rows is continued from before them.
     empty = np.isnan(starts.values[:, ::-1]).all(axis=2).cumprod(axis=1).sum(axis=1)
     found = Forecasts(np.empty((count, steps, dim)), np.empty(count, int), np.empty(count, bool))

@@ -25,7 +25,7 @@ def unfamiliar(run: Run, history: Array) -> tuple[Flags, Flags]:
     A variable that drifts is expected to leave its range, though not by more than that range.
     """
     guard, seen = run.guard, run.samples["extent"]
-    drift, recent = guard.drift, history[-np.clip(run.model.context, *_RECENT) :]
+    drift, recent = guard.drift, interpolated(history)[-np.clip(run.model.context, *_RECENT) :]
 
     def outside(extent: Array, margin: float) -> Flags:
         (low, high), values = drift.lift(extent), drift.lift(recent)

@@ -1,7 +1,8 @@
 """Checks a history, its times and the future of its inputs against a run's own series."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from chaosbench.data.roles import cast
 from chaosbench.data.series import Series
 from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
+
+_LAST_INPUTS = 3  # rows, of which a history must have one
 
 
 def matched(history: Series, own: Series, by_position: bool = False) -> tuple[Series, bool]:
@@ -26,7 +29,11 @@ def matched(history: Series, own: Series, by_position: bool = False) -> tuple[Se
 
 def future_inputs(inputs: Series, history: Series, timed: bool, own: Series) -> Array:
     """The values of `inputs`, which must follow the `history` if both have times."""
-    inputs = _columns("the future", inputs, own.roles.inputs, by_position=False)
+    given, roles = {name.casefold() for name in inputs.names}, own.roles
+    names = [n for n in roles.inputs if n not in roles.parameters or n.casefold() in given]
+    if not names or (inputs.dim == len(roles.inputs) and _unnamed(inputs)):
+        names = list(roles.inputs)
+    inputs = _columns("the future", inputs, names, by_position=False)
     skipped = (inputs.source or {}).get("missing_at_start", 0)
     inputs, has_times = _on_the_step("the future", inputs, own)
     expected = history.clock.after(len(history) + skipped, own.dt)
@@ -36,20 +43,28 @@ def future_inputs(inputs: Series, history: Series, timed: bool, own: Series) -> 
             f"{history.clock.labels(len(history), 1, own.dt)[0]}.\n"
             "Give them from the step after the history's last."
         )
-    return np.pad(inputs.values, [(skipped, 0), (0, 0)], constant_values=np.nan)
+    future = np.full((skipped + len(inputs), len(roles.inputs)), np.nan)
+    future[skipped:, [roles.inputs.index(name) for name in names]] = inputs.values
+    return future
 
 
-def future_drive(
-    own: Series, past: Array, future: Array | None, steps: int, held: Collection[str]
-) -> Array:
+def future_drive(own: Series, past: Array, future: Array | None, steps: int) -> Array:
     """The inputs [starts, time + steps, count] of the `past` and the `future`, which may be shared
-    by the starts. Without one, each input that is `held` stays as it last was."""
+    by the starts. A parameter that it lacks stays as it last was."""
     names, (starts, _, count) = own.roles.inputs, past.shape
     for at in np.flatnonzero(np.isnan(past).all(axis=1).any(axis=0)):
         raise ChaosbenchError(f"the history has no value of the input {names[at]}.\nAdd them.")
+    held = np.isin(names, own.roles.parameters)
+    varying = list(compress(names, ~held))
+    unknown = np.isnan(past[:, -_LAST_INPUTS:]).all(axis=1).any(axis=0) & ~held
+    for name in compress(names, unknown):
+        raise ChaosbenchError(
+            f"the input {name} is missing in the history's last {_LAST_INPUTS} rows.\n"
+            "Fill it in, or end the history before them."
+        )
     past = interpolated(past)
     if future is None:
-        if varying := [name for name in names if name not in held]:
+        if varying:
             raise ChaosbenchError(
                 f"this model needs the future of {', '.join(varying)}, a row for each step.\n"
                 "Give it with --inputs FILE, or in Python with inputs=."
@@ -58,6 +73,9 @@ def future_drive(
     given = future.shape
     future = np.full((steps, 1), future) if not future.ndim else future
     future = future[:, None] if future.ndim == 1 else future
+    if future.shape[-1] == len(varying):
+        future, some = np.full((*future.shape[:-1], count), np.nan), future
+        future[..., ~held] = some
     if future.ndim > 3 or future.shape[-1] != count or future.shape[:-2] not in ((), (starts,)):
         raise ChaosbenchError(
             f"the inputs have the shape {given}.\nThis run needs [steps, {count}] or "
@@ -69,6 +87,7 @@ def future_drive(
             "Give a row for each step, or ask for fewer."
         )
     future = np.broadcast_to(future[..., :steps, :], (starts, steps, count))
+    future = np.where(np.isnan(future) & held, past[:, -1:], future)
     for _, step, at in np.argwhere(~np.isfinite(future))[:1]:
         raise ChaosbenchError(
             f"the input {names[at]} has a gap at step {step + 1} of the forecast.\n"
@@ -86,7 +105,10 @@ def last_times(time: Any, starts: int, clock: Clock) -> Array:
 
             if np.asarray(time).dtype.kind in "iuf":
                 raise ValueError("it is a number")
-            dates = pd.to_datetime(np.ravel(time)).tz_localize(None).to_numpy("M8[us]")
+            stamps = pd.to_datetime(np.ravel(time))
+            if stamps.tz and clock.utc_offset is not None:
+                stamps, clock = stamps.tz_convert(None), replace(clock, utc_offset=0)
+            dates = stamps.tz_localize(None).to_numpy("M8[us]")
             time = [np.nan if np.isnat(d) else replace(clock, start=str(d)).origin for d in dates]
         elif np.asarray(time).dtype.kind not in "iuf":
             raise ValueError("it is no number")
@@ -95,8 +117,8 @@ def last_times(time: Any, starts: int, clock: Clock) -> Array:
     except (TypeError, ValueError):
         pass
     raise ChaosbenchError(
-        "time= is not the time of the history's last sample.\n"
-        f"Give {wanted}, or one for each start."
+        f"cannot read time= as {wanted}.\n"
+        f"Give {wanted} for the history's last sample, or one for each start."
     )
 
 
@@ -112,7 +134,9 @@ def _columns(what: str, series: Series, names: Sequence[str], by_position: bool)
     else:
         raise ChaosbenchError(
             f"{what} has the variables {', '.join(series.names[:10])}, and the run needs "
-            f"{', '.join(names[:10])}.\nName the columns alike, or choose them with --column."
+            f"{', '.join(names[:10])}.\n"
+            "Name the columns alike, or choose them with --column. One that has no value is not "
+            "read."
         )
     return replace(series.select(order), names=tuple(names))
 
@@ -130,6 +154,11 @@ def _on_the_step(what: str, series: Series, own: Series) -> tuple[Series, bool]:
             f"{what} has a step of {series.dt:g} ({series.unit}), and the run one of "
             f"{own.dt:g} ({own.unit}).\nGive one that is sampled like the training data."
         )
+    if None in (
+        series.clock.utc_offset,
+        own.clock.utc_offset,
+    ):  # both then read the same wall clock
+        series = replace(series, clock=replace(series.clock, utc_offset=own.clock.utc_offset))
     return series, timed and series.clock.frequency == own.clock.frequency
 
 

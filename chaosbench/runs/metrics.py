@@ -44,8 +44,8 @@ class Source:
 
 @dataclass(frozen=True, kw_only=True)
 class Data:
-    """`clock` is that of the first row, and `last_clock` that of the last. `parameters` are the
-    inputs that are constant in each trial, and `gaps` counts missing values."""
+    """`clock` is that of the first row, and `last_clock` that of the last. `gaps` counts missing
+    values."""
 
     names: Annotated[list[str], MinLen(1)]
     rows: Count
@@ -54,7 +54,6 @@ class Data:
     clock: Clock
     last_clock: Clock
     roles: Roles
-    parameters: list[str]
     trials: Count
     test_trials: list[int]
     gaps: Natural

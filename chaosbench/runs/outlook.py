@@ -70,7 +70,7 @@ def outlook(
     length = max(checked("steps", steps, Count), 0 if inputs is not None else int(skilful.max()))
     starts = Starts.of_series(run.tail, history, timed, inputs)
     forecasts = run.guarded_forecasts(starts, length)
-    drive = starts.drive(length, run.model.needs, results.data.parameters)[0]
+    drive = starts.drive(length, run.model.needs)[0]
     values, replaced = forecasts.values[0], bool(forecasts.replaced[0])
     # The step from which each variable has no band. Errors may still grow where the test stopped.
     unknown = np.where(outlasts | drift.drifts, horizon, np.inf)
@@ -82,7 +82,7 @@ def outlook(
         doubts.append(reason)
 
     closed = history.interpolated()
-    strange, untested = familiarity.unfamiliar(run, closed.values)
+    strange, untested = familiarity.unfamiliar(run, history.values)
     lost = 0 if replaced or untested.all() else familiarity.head_start(run, history.values, drive)
     if beyond := familiarity.unfamiliar_input(run, drive[len(history) - 1 :, 1:]):
         end_claims(*beyond)

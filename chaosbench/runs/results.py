@@ -112,7 +112,6 @@ def _target_rmse(skill: Skill) -> Arrays:
 def described(task: HeldOutTask) -> Data:
     series, whole = task.clean, task.split.held
     last = series.take([slice(len(series) - 1, len(series))])
-    inputs = zip(series.roles.inputs, series.parameters, strict=True)
     return Data(
         names=list(series.names),
         rows=len(series),
@@ -121,7 +120,6 @@ def described(task: HeldOutTask) -> Data:
         clock=series.clock,
         last_clock=last.clock,
         roles=series.roles,
-        parameters=[name for name, constant in inputs if constant],
         trials=len(series.spans),
         test_trials=[at for at, span in enumerate(series.spans, start=1) if span in whole],
         gaps=int(np.isnan(series.values).sum()),

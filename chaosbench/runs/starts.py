@@ -44,7 +44,10 @@ class Starts:
             starts = cls._of_array(own, np.asarray(history, dtype=float), inputs)
         if time is None:
             return starts
-        return replace(starts, times=last_times(time, len(starts.values), own.clock))
+        times = last_times(time, len(starts.values), own.clock)
+        if starts.times is not None and (np.abs(times - starts.times) > own.dt / 2).any():
+            raise ChaosbenchError("time= contradicts the history's own last time.\nLeave it out.")
+        return replace(starts, times=times)
 
     @classmethod
     def _of_array(cls, own: Series, values: Array, inputs: Any) -> Self:
@@ -62,9 +65,9 @@ class Starts:
             batch = batch[..., [columns.index(name) for name in own.names]]
         if _is_labelled(inputs):
             inputs = future_inputs(_as_series(inputs), own, False, own)
-        return cls(own, unwrapped(batch, own.angles), past, None, _future(inputs, own))
+        return cls(own, unwrapped(batch, own.wrapping), past, None, _future(inputs, own))
 
-    def drive(self, steps: int, needs: Collection[str], parameters: Collection[str]) -> Array:
+    def drive(self, steps: int, needs: Collection[str]) -> Array:
         """[starts, time + steps, 1 + inputs], for a model that `needs` the time or the inputs."""
         own, (starts, length, _) = self.own, self.values.shape
         if TIME in needs and self.times is None:
@@ -77,7 +80,7 @@ class Starts:
         times = (last[:, None] + own.dt * np.arange(1 - length, steps + 1))[..., None]
         if INPUTS not in needs or not own.roles.inputs:
             return times
-        inputs = future_drive(own, self.inputs, self.future, steps, parameters)
+        inputs = future_drive(own, self.inputs, self.future, steps)
         return np.concatenate([times, inputs], axis=2)
 
 
@@ -86,12 +89,18 @@ def _is_labelled(data: Any) -> bool:
 
 
 def _as_series(data: Any) -> Series:
-    """With any empty rows at its end, after which a forecast is to begin."""
     from chaosbench.data.reading.reader import as_series  # pandas is slow to import
 
     series = as_series(data)
-    if isinstance(data, Series) or not (empty := (series.source or {}).get("missing_at_end", 0)):
+    if isinstance(data, Series):
         return series
+    return with_empty_end(series)
+
+
+def with_empty_end(series: Series) -> Series:
+    """With the empty rows that the reader trimmed at its end, after which a forecast is to
+    begin."""
+    empty = (series.source or {}).get("missing_at_end", 0)
     values = np.pad(series.values, [(0, empty), (0, 0)], constant_values=np.nan)
     return replace(series, values=values)
 

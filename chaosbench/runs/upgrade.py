@@ -50,7 +50,7 @@ def _metrics(old: Config) -> Config:
     data, no_targets = old["data"], {"targets": dict[str, Any]()}
     ends = dict.fromkeys(data["names"], old["skill_time"])
     added = {"verdict": None, "not_compared": {}, "replaced": 0, "skill_times": ends} | no_targets
-    record = {"roles": asdict(Roles(tuple(data["names"]))), "parameters": [], "gaps": 0}
+    record = {"roles": asdict(Roles(tuple(data["names"]))), "gaps": 0}
     end = Clock(**data["clock"]).after(data["rows"] - 1, old["protocol"]["dt"])
     record |= {"trials": 1, "test_trials": [], "last_clock": asdict(end)}
     baselines = {name: scores | no_targets for name, scores in old["baselines"].items()}

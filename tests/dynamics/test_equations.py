@@ -97,8 +97,9 @@ def test_inputs_are_passed_by_name_in_order_or_together_and_run_straight_between
     assert stepped[1] == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_map_gets_the_latest_time_and_input():
-    physics = adapt(lambda state, u, t: state + u * t, sample(1, "u"))
+@pytest.mark.parametrize("name", ["u", "U (V)", "heat"])
+def test_a_map_gets_the_latest_time_and_input(name):
+    physics = adapt(lambda state, u, t: state + u * t, sample(1, name))
     drive = np.array([[[2.0, 3], [3, 100]], [[4, 5], [5, 100]]])
     assert physics.step(SAMPLE[:2, None], drive) == pytest.approx(
         SAMPLE[:2] + np.array([[6], [20]])

@@ -115,3 +115,22 @@ def test_a_users_model_is_never_handed_a_nan(tmp_path):
     assert np.isfinite(outlook(run, 5).values).all()
     tried = chaosbench.run(*job, "model=auto", "model.candidates=[wary]", config_dir=tmp_path)
     assert {row["outcome"] for row in tried.metrics["fit"]["ranking"]} == {"chosen", "tried"}
+
+
+def waves(length):
+    time, noise = np.arange(length), np.random.default_rng(0).normal(size=(length, 2)) / 100
+    return np.column_stack([np.sin(time / 3), 10 + np.cos(time / 3)]) + noise
+
+
+def test_a_variable_that_is_seldom_measured_has_not_moved_to_a_new_level():
+    x = waves(1000)
+    x[np.arange(1000) % 10 > 0, 1] = np.nan
+    run = chaosbench.run("model=ar", *BRIEF, data=x)
+    assert not run.metrics["replaced"]
+    assert outlook(run, 3).values[:, 0] == pytest.approx(waves(1003)[1000:, 0], abs=0.1)
+
+
+def test_a_model_does_not_lean_on_a_sensor_that_has_stopped():
+    x = waves(500)
+    x[300:, 1] = np.nan
+    assert chaosbench.run("model=ar", *BRIEF, data=x).metrics["rmse"]["1"] < 0.04

@@ -160,3 +160,33 @@ def test_the_shell_takes_a_file_of_inputs(run):
     rows = cli("forecast", "run", "--inputs", "future.csv").stdout.splitlines()
     assert (len(rows), rows[0], rows[1][:4]) == (21, "t,y,y_low,y_high,skilful", "500,")
     assert "--inputs FILE" in cli("forecast", "run").stderr
+
+
+def test_one_row_of_inputs_gives_one_step(run):
+    frame = driven(102)
+    longer = run.forecast(frame[:100], 2, inputs=frame[100:])
+    assert run.forecast(frame[:100], 1, inputs=frame[100:101]) == longer[:1]
+
+
+def test_a_parameter_beside_an_input_keeps_the_historys_value():
+    trials = [driven(300, p).assign(p=p, y=lambda f: f["y"] + f["p"]) for p in range(4)]
+    run = chaosbench.run("model=ar", "system.inputs=[p,u]", *BRIEF, trials=trials)
+    history, future = trials[2][:200], trials[2][200:]
+    expected = run.forecast(history, 5, inputs=future)
+    assert (run.forecast(history, 5, inputs=future[["u"]]) == expected).all()
+    assert (run.forecast(history, 5, inputs=future["u"].to_numpy()) == expected).all()
+
+
+def test_a_users_stepper_may_ask_for_the_inputs(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/told.yaml").write_text("_target_: told.Told")
+    (tmp_path / "told.py").write_text(
+        "import chaosbench\n"
+        "class Told(chaosbench.Stepper):\n"
+        "    context, needs = 2, ('inputs',)\n"
+        "    def fit(self, train): pass\n"
+        "    def begin(self, history):\n"
+        "        return lambda window, drive: 0.7 * window[:, -1] + drive[:, 0, 1:]\n"
+    )
+    run = chaosbench.run("model=told", "system.inputs=[u]", data=driven(500), config_dir=tmp_path)
+    assert run.metrics["rmse"]["12"] < 0.02

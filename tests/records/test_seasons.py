@@ -99,3 +99,15 @@ def test_duffing_is_integrated_as_scipy_does_and_its_physics_knows_the_time():
     job = ["system=duffing", "model=physics", "system.epsilon=0", "system.lyapunov_exponent=0.1"]
     forecast = chaosbench.run(*job, *BRIEF).forecast(values[:21], 39, time=5)
     assert forecast == pytest.approx(values[21:], abs=1e-9)
+
+
+def test_a_zone_and_its_daylight_saving_move_no_season():
+    index = pd.date_range("2024-03-01", periods=1200, freq="h", tz="Europe/Berlin")
+    data = pd.Series(np.sin(2 * np.pi * np.arange(1203) / 24)[:1200], index)
+    run = chaosbench.run("model=climatology", *BRIEF, data=data)
+    expected = pytest.approx(np.sin(2 * np.pi * np.arange(1200, 1203) / 24)[:, None], abs=1e-5)
+    assert run.forecast(data, 3) == expected
+    assert run.forecast(data.iloc[-60:], 3) == expected
+    assert run.forecast(data.to_numpy(), 3, time=index[-1]) == expected
+    with pytest.raises(ChaosbenchError, match="contradicts"):
+        run.forecast(data, 3, time=index[-5])

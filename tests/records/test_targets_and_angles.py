@@ -82,3 +82,16 @@ def test_dates_are_resampled_by_a_duration():
     np.testing.assert_equal(series.values[:, 0], [1, 1, 1, 1, np.nan, 1])
     with pytest.raises(ChaosbenchError, match="resample=15min"):
         as_series(data, resample=15)
+
+
+def test_an_angle_that_runs_on_loses_no_turn_in_a_gap():
+    angle = 0.9 * np.arange(500)
+    angle[480:491] = np.nan
+    run = chaosbench.run("model=ar", "system.angles=[x]", *BRIEF, data=angle)
+    assert run.forecast(angle, 2).ravel() == pytest.approx([450, 450.9])
+    assert outlook(run, 1).values.item() == pytest.approx(450)
+
+
+def test_degrees_are_refused():
+    with pytest.raises(ChaosbenchError, match="in radians"):
+        chaosbench.run("model=ar", "system.angles=[x]", data=7.0 * np.arange(500) % 360)

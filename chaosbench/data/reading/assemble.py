@@ -61,6 +61,8 @@ def assemble(
         timeline, values, step = resampled(timeline, values, options.resample, angles)
         table.notes.append(f"resampled to a step of {options.resample}")
         place = "resampled row {}".format
+    if len(values) == 1:  # it has no step, and may be the future of an input
+        timeline = None
     sampling = _sampling(timeline, len(values), options.dt, place, step)
     values, filled, origin = on_the_grid(values, sampling, options.fill, place, table.notes)
     names = tuple(table.names[at] for at in chosen)
@@ -81,7 +83,7 @@ def assemble(
         "sha256": sha256,
         "notes": table.notes,
     }
-    clock = sampling.clock_from(origin)
+    clock = replace(sampling.clock_from(origin), utc_offset=table.utc_offset)
     return Series(values, sampling.dt, names, None, sampling.unit, clock, filled, source)
 
 

@@ -110,10 +110,12 @@ def _naive(table: Table, column: pd.Series) -> Array:
     """Local times, unless a change of offset would make steps within a day uneven."""
     if column.dt.tz is not None:
         local, utc = column.dt.tz_localize(None), column.dt.tz_convert(None)
-        column = local
-        if (local - utc).nunique() > 1 and (local - local.dt.normalize()).nunique() > 1:
-            table.notes.append("converted the times to UTC")
-            column = utc
+        column, offsets = local, (local - utc).dropna().unique()
+        if (local - local.dt.normalize()).nunique() > 1:
+            table.utc_offset = offsets[0].total_seconds()
+            if len(offsets) > 1:
+                table.notes.append("converted the times to UTC")
+                column, table.utc_offset = utc, 0.0
     return column.to_numpy("M8[us]")
 
 

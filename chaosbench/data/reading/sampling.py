@@ -36,8 +36,6 @@ def find_sampling(timeline: Timeline, place: Place, step: float | None = None) -
     """The grid of a timeline that runs oldest first. `place` names a row in messages. The
     `step` of a resampled one is known, in the unit of its stamps or in µs."""
     stamps = timeline.stamps
-    if len(stamps) < 2:
-        raise ChaosbenchError("there is only one row of data.\nGive a longer series.")
     wrong = np.flatnonzero(stamps[1:] <= stamps[:-1]) + 1
     if len(wrong):
         fault = "repeats" if stamps[wrong[0]] == stamps[wrong[0] - 1] else "goes backward"

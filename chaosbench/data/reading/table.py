@@ -23,6 +23,7 @@ class Table:
     blank: str = ""
     index: int | None = None  # the column that was a pandas index
     trial: int | None = None  # the column of ids, where these rows are one trial
+    utc_offset: float | None = None  # in seconds, of times of day that came with a zone
     notes: list[str] = field(default_factory=list)
 
     @property

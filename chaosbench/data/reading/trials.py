@@ -45,11 +45,17 @@ def as_one(parts: Sequence[Series], labels: Sequence[str]) -> Series:
     if not parts:
         raise ChaosbenchError("the list of trials is empty.\nGive at least one.")
     first, ordered = parts[0], []
+    for label in (
+        label for part, label in zip(parts, labels, strict=True) if len(part) < 2 <= len(parts)
+    ):
+        raise ChaosbenchError(f"{label} has only one row.\nLeave it out.")
     for part, label in zip(parts, labels, strict=True):
         if sorted(part.names) != sorted(first.names):
             raise ChaosbenchError(
                 f"the trials' columns differ: {labels[0]} has {listing(first.names)}, and {label} "
-                f"has {listing(part.names)}.\nName them alike, or choose with system.columns."
+                f"has {listing(part.names)}.\n"
+                "Name them alike, or choose with system.columns, which also keeps one that has "
+                "no value in a trial."
             )
         alike = part.unit == first.unit and part.clock.frequency == first.clock.frequency
         if not (alike and np.isclose(part.dt, first.dt, rtol=1e-3, atol=0)):
@@ -77,4 +83,8 @@ def _source(parts: Sequence[Series], labels: Sequence[str]) -> dict[str, Any] | 
     sizes = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths[0], lengths[-1]]))
     notes = [f"{len(lengths)} trials of {sizes} rows: {listing(labels, most=4)}", *shared, *own[:3]]
     notes += [f"and {len(own) - 3} more such notes"] * (len(own) > 3)
-    return sources[0] | {"rows": sum(lengths), "last": sources[-1]["last"], "notes": notes}
+    return sources[0] | {
+        "rows": sum(lengths),
+        **{key: sources[-1][key] for key in ("last", "missing_at_end")},
+        "notes": notes,
+    }
