@@ -19,7 +19,7 @@ from chaosbench.data.windows import windows
 from chaosbench.report.table import Table, number
 from chaosbench.typedefs import Array
 
-STEP, THRESHOLD, STARTS = 0.05, 0.4, 40
+STEP, LONGEST, THRESHOLD, STARTS = 0.05, 45, 0.4, 40
 SILVERBOX_FIT = slice(40650, 105712)
 SILVERBOX_TESTS = {
     "multisine": slice(105712, 127400),
@@ -37,17 +37,18 @@ def run(*overrides: str, **data: Any) -> chaosbench.Run:
     return fitted
 
 
-def lorenz(steps: int, seed: int, r: float = 28) -> Array:
-    settings = f"system.dt={STEP}", f"system.seed={seed}", f"system.r={float(r)}"
+def lorenz(steps: int, seed: int, r: float = 28, dt: float = STEP) -> Array:
+    settings = f"system.dt={dt}", f"system.seed={seed}", f"system.r={float(r)}"
     return chaosbench.simulate("lorenz", *settings, steps=steps).values
 
 
-def valid_time(fitted: chaosbench.Run, fresh: Array, steps: int = 900) -> float:
+def valid_time(fitted: chaosbench.Run, fresh: Array, dt: float = STEP) -> float:
     """The median over starts in a `fresh` record, whose columns after the third are parameters."""
+    steps = round(LONGEST / dt)
     stretches = windows(fresh, 50 + steps)[:: (len(fresh) - 50 - steps) // STARTS]
     errors = fitted.forecast(stretches[:, :50], steps) - stretches[:, 50:, :3]
     lost = np.linalg.norm(errors, axis=2) >= THRESHOLD * np.linalg.norm(fresh[:, :3].std(axis=0))
-    return float(STEP * np.median(np.where(lost.any(axis=1), lost.argmax(axis=1) + 1, steps)))
+    return float(dt * np.median(np.where(lost.any(axis=1), lost.argmax(axis=1) + 1, steps)))
 
 
 def gaps(seed: int, _: Path) -> Table:
@@ -73,18 +74,22 @@ def trials(seed: int, _: Path) -> Table:
 
 
 def parameter(seed: int, _: Path) -> Table:
-    def record(r: float, steps: int, seed: int) -> Array:
-        return np.column_stack([lorenz(steps, seed, r), np.full(steps, r)])
+    def record(r: float, steps: int, seed: int, dt: float) -> Array:
+        return np.column_stack([lorenz(steps, seed, r, dt), np.full(steps, r)])
 
-    seen = [record(r, 4000, seed) for r in (26, 28, 30, 34)]
-    fitted, rows = run("model=nvar", "system.inputs=[4]", trials=seen, dt=STEP), []
-    for r in (32, 38):
-        exponent = run("system=lorenz", f"system.r={r}.0", "model=persistence").results.protocol
-        time = valid_time(fitted, record(r, 8000, seed + 1000))
-        rows.append([str(r), number(time), number(time * (exponent.lyapunov_exponent or 0))])
-    return Table(
-        "nvar, trained at r = 26, 28, 30 and 34", ["r", "valid time", "Lyapunov times"], rows
-    )
+    def exponent(r: int) -> float:
+        protocol = run("system=lorenz", f"system.r={r}.0", "model=persistence").results.protocol
+        return protocol.lyapunov_exponent or 0
+
+    exponents, rows = {r: exponent(r) for r in (32, 38)}, []
+    for dt in (0.01, 0.02, 0.05):
+        seen = [record(r, 4000, seed, dt) for r in (26, 28, 30, 34)]
+        fitted = run("model=nvar", "system.inputs=[4]", trials=seen, dt=dt)
+        fresh = {r: record(r, round(400 / dt), seed + 1000, dt) for r in exponents}
+        times = (valid_time(fitted, fresh[r], dt) * exponents[r] for r in exponents)
+        rows.append([str(dt), *map(number, times)])
+    title = "Valid Lyapunov times of nvar, trained at r = 26, 28, 30 and 34"
+    return Table(title, ["step", *(f"r = {r}" for r in exponents)], rows)
 
 
 def silverbox(seed: int, folder: Path) -> Table:

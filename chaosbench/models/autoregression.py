@@ -22,6 +22,7 @@ from chaosbench.typedefs import Array, Positive
 
 _TRIAL_STEPS, _TRIAL_ROWS = 12, 12_000
 _HARMONICS = 2
+_FIXED = Season(), 1.0  # coefficients that follow nothing
 _LUCK = 8  # over the number of samples: the share of the loss that a short record gains by chance
 _MOST_SEASONAL = 60  # inputs, the latest, whose coefficients follow the season
 _LEAST_RIDGE, _ROUNDING = 1e-28, 1e-20
@@ -72,7 +73,7 @@ class Autoregression(Linear):
     def _with_coefficients(self, train: Series, orders: set[int]) -> Self:
         """Seasonal coefficients multiply the weights, so a lower of the `orders` may then do
         better."""
-        plain = replace(self, following=(Season(), 1.0))
+        plain = replace(self, following=_FIXED)
         harmonics = _HARMONICS if self.harmonics is None else self.harmonics
         if not (harmonics and (cycles := periods(train))):
             return plain
@@ -89,12 +90,20 @@ class Autoregression(Linear):
             )
             return np.array([method.best_ridge(fold, ridges, _TRIAL_ROWS)[0] for fold in folds])
 
+        def loss(order: int, following: tuple[Season, float]) -> float:
+            return float(np.log(losses(order, following)).mean())
+
+        def hopeful(season: Season) -> bool:
+            """Any seasonal coefficient that is there gains a little under the largest ridge."""
+            order, timid = max(orders), (season, max(self.seasonal_ridges))
+            return loss(order, timid) < loss(order, _FIXED) or self._lowers_bic(train, season)
+
         seasons = [Season.of(period, harmonics, train) for period in cycles]
+        if not (seasons := [season for season in seasons if self.harmonics or hopeful(season)]):
+            return plain
         options = list(product(sorted(orders), product(seasons, self.seasonal_ridges)))
-        order, best = best_of(
-            options, lambda option: float(np.log(losses(*option)).mean()), "season"
-        )
-        ratios = (losses(order, best) / losses(order, (Season(), 1.0)))[-2:]
+        order, best = best_of(options, lambda option: loss(*option), "season")
+        ratios = (losses(order, best) / losses(order, _FIXED))[-2:]
         gains = ratios.max() < 1 and ratios.mean() < min(GAIN, 1 - _LUCK / len(train))
         method = replace(self, dimension=order)
         if self.harmonics is None and not (gains or method._lowers_bic(train, best[0])):
