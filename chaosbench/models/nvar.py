@@ -35,7 +35,7 @@ class NVAR(Readout):
 
     degree: Annotated[int, Interval(ge=1, le=200)] | None
     reach: Natural | Literal["all"] | None
-    stages: Annotated[int, Interval(ge=0, le=8)] | None
+    stages: Annotated[int, Interval(ge=0, le=10)] | None
     coupling: Annotated[int, Interval(ge=0, le=3)] | None
     model_error: NonNegative | None
     model_errors: list[NonNegative]

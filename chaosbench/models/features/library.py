@@ -15,7 +15,7 @@ from chaosbench.models.features.terms import Terms, polynomial
 from chaosbench.training.ridge import LeastSquares
 from chaosbench.typedefs import Array, Arrays
 
-_STAGE_ROWS = 4000
+_STAGE_ROWS = 6000
 _STAGE_RIDGE = 1e-11
 _STAGE_SLACK = 3  # times the largest δ in training
 _PARAMETER_SCALE = 0.03  # in a product, so that a ridge prefers a smooth dependence on it
