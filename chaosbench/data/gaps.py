@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chaosbench.typedefs import Array, Indices
+from chaosbench.typedefs import Array, Flags, Indices
 
 
 def interpolated(values: Array) -> Array:
@@ -22,6 +22,11 @@ def interpolated(values: Array) -> Array:
 def held(values: Array) -> Array:
     """Each gap holds the last value before it. With none, it stays NaN."""
     return np.take_along_axis(values, np.maximum(_latest_measured(values), 0), axis=-2)
+
+
+def at_the_end(gaps: Flags) -> Flags:
+    """Those of the `gaps` [time, dim] that no value follows."""
+    return np.logical_and.accumulate(gaps[::-1])[::-1]
 
 
 def _latest_measured(values: Array) -> Indices:

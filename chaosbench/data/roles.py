@@ -75,10 +75,11 @@ def roles_of(
 def cast(series: Series, roles: Roles) -> Series:
     """`series`, which has the columns of the `roles`, with its inputs apart and its angles
     unwrapped. A variable that was filled in has its gaps again: only inputs stay filled."""
-    inputs = series.values[:, [series.names.index(name) for name in roles.inputs]]
+    series = replace(series, roles=roles, inputs=None, filled_inputs=None)
     if roles.inputs:
+        inputs = series.select([series.names.index(name) for name in roles.inputs])
         series = series.select([at for at, n in enumerate(series.names) if n not in roles.inputs])
-    series = replace(series, roles=roles, inputs=inputs if roles.inputs else None)
+        series = replace(series, inputs=inputs.values, filled_inputs=inputs.filled)
     if series.filled is not None:
         series = replace(series, values=np.where(series.filled, np.nan, series.values), filled=None)
     if roles.turns:

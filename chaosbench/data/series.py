@@ -10,7 +10,7 @@ import numpy as np
 
 from chaosbench.data.angles import wrapped
 from chaosbench.data.clock import Clock
-from chaosbench.data.gaps import interpolated
+from chaosbench.data.gaps import at_the_end, interpolated
 from chaosbench.typedefs import Array, Flags, Indices
 
 DRIVEN_HISTORY = 50  # samples, from which any forecast with inputs can start
@@ -48,7 +48,8 @@ class Series:
 
     `grid` holds the position of each variable where they sample one field. `filled` is
     [time, dim], True where a value was interpolated. `source` records what a reader read.
-    `inputs` [time, count] are the columns whose future is known.
+    `inputs` [time, count] are the columns whose future is known, and `filled_inputs` is their
+    `filled`.
     """
 
     values: Array
@@ -62,6 +63,7 @@ class Series:
     trials: tuple[Trial, ...] = ()
     inputs: Array | None = None
     roles: Roles = field(default_factory=Roles)
+    filled_inputs: Flags | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -107,7 +109,8 @@ class Series:
         return self.take([span for span in spans if span.start < length])
 
     def take(self, spans: Sequence[slice]) -> Self:
-        """A copy with a trial for each of the `spans` of rows, none of which may cross trials."""
+        """A copy with a trial for each of the `spans` of rows, none of which may cross trials.
+        An input that was filled toward a value past a span's end has that gap again."""
 
         def rows(array: Array | None) -> Any:
             return None if array is None else np.concatenate([array[span] for span in spans])
@@ -117,11 +120,15 @@ class Series:
             at = int(np.searchsorted(firsts, span.start, side="right")) - 1
             clock = self._trials[at].clock.after(span.start - firsts[at], self.dt)
             trials.append(Trial(span.stop - span.start, clock))
+        inputs = rows(self.inputs)
+        if (filled := self.filled_inputs) is not None:
+            inputs[np.concatenate([at_the_end(filled[span]) for span in spans])] = np.nan
         return replace(
             self,
             values=rows(self.values),
             filled=rows(self.filled),
-            inputs=rows(self.inputs),
+            inputs=inputs,
+            filled_inputs=rows(filled),
             clock=trials[0].clock,
             trials=tuple(trials) if len(trials) > 1 else (),
         )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chaosbench.data.gaps import at_the_end
 from chaosbench.data.series import Series
 from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Flags
@@ -47,7 +48,7 @@ def labelled(series: Series, rows: Flags) -> Flags:
 def _stopped(series: Series) -> Flags:
     """The gap of each variable that has long ceased to be measured: [time, dim]. Forecasts will
     have to do without it, so those rows are learned from."""
-    trailing = np.isnan(series.values[::-1]).cumprod(axis=0, dtype=bool)[::-1]
+    trailing = at_the_end(np.isnan(series.values))
     return trailing & (trailing[~trailing.all(axis=1)].sum(axis=0) >= _LONG_GAP)
 
 

@@ -190,3 +190,15 @@ def test_a_users_stepper_may_ask_for_the_inputs(tmp_path):
     )
     run = chaosbench.run("model=told", "system.inputs=[u]", data=driven(500), config_dir=tmp_path)
     assert run.metrics["rmse"]["12"] < 0.02
+
+
+def test_a_filled_input_brings_nothing_held_out_into_the_training_part():
+    def weights(later):
+        frame = driven(500)
+        frame.loc[380:405, "u"] = np.nan
+        frame.loc[406, "u"] = later
+        job = ["model=ar", "system.inputs=[u]", "system.fill=linear", "system.train_steps=400"]
+        run = chaosbench.run(*job, *BRIEF, data=frame)
+        return run.model.state() | run.guard.state()
+
+    np.testing.assert_equal(weights(30.0), weights(0.0))
