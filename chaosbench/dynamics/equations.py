@@ -58,7 +58,10 @@ def adapt(source: Any, sample: Sample) -> Physics:
         "",
     )
     if not time_first and (len(required) < 2 or sample.inputs or required[1] in _TIME_NAMES):
-        return _map(source, histories[:, -1], latest, sample.inputs)
+        physics = _map(source, histories[:, -1], latest, sample.inputs)
+        if len(required) > 1 and required[1] in _TIME_NAMES:
+            _refuse_a_rate(physics, sample)
+        return physics
     return _flow(source, histories[:, -1], latest, sample)
 
 
@@ -88,6 +91,22 @@ def _map(function: Any, probes: Array, latest: Array, inputs: Sequence[str]) -> 
         return step(packed(history if probes.ndim == 3 else history[:, -1], drive[:, 0]))
 
     return Physics(memory, advance, _reads(wanted, time=0 in wanted.values()))
+
+
+def _refuse_a_rate(physics: Physics, sample: Sample) -> None:
+    """f(y, t) may be a step, or a right-hand side as odeint takes it. The data tell which."""
+    states, following = sample.values[:-1], sample.values[1:]
+    with np.errstate(all="ignore"):
+        result = physics.step(states[:, None].copy(), windows(sample.drive, 2))
+        as_step, as_rate, as_mean = (
+            np.median(np.linalg.norm(guess - following, axis=1))
+            for guess in (result, states + sample.dt * result, states.mean(axis=0))
+        )
+    if as_step > max(2 * as_rate, as_mean / 2):
+        raise ChaosbenchError(
+            "the physics takes the state first, as a step does, but returns what looks like a rate."
+            "\nWrite a right-hand side with the time first: rate(t, y)."
+        )
 
 
 def _flow(source: Any, states: Array, latest: Array, sample: Sample) -> Physics:

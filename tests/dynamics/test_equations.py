@@ -106,6 +106,16 @@ def test_a_map_gets_the_latest_time_and_input(name):
     )
 
 
+def test_a_rate_in_the_order_of_odeint_is_not_taken_for_a_step():
+    def rate(state, t):
+        x, y, z = state
+        return np.array([10 * (y - x), x * (25 - z) - y, x * y - 3 * z])
+
+    with pytest.raises(chaosbench.ChaosbenchError, match=r"time first: rate\(t, y\)"):
+        adapt(rate, sample(0.01))
+    assert adapt(lambda state, t: state + 0.01 * rate(state, t), sample(0.01)).needs == ("time",)
+
+
 @pytest.mark.parametrize(
     ("physics", "message"),
     [
