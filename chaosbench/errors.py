@@ -12,6 +12,10 @@ class ChaosbenchError(Exception):
     """Bad input. The message names the cause and the remedy."""
 
 
+class NoColumnError(ChaosbenchError):
+    """The data have no column of that name."""
+
+
 class UnsuitableError(ChaosbenchError):
     """A system, model and trainer that are each fine but do not go together. Sweeps skip them."""
 

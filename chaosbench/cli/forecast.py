@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from chaosbench.cli import shared
-from chaosbench.errors import ChaosbenchError
+from chaosbench.errors import ChaosbenchError, NoColumnError
 
 if TYPE_CHECKING:
     from chaosbench.data.series import Series
@@ -96,7 +96,7 @@ def forecast(
 def _last_trial(path: Path, options: dict[str, Any], trial: str | int | None) -> "Series":
     """A history need not have the run's column of trials."""
     if isinstance(trial, str):
-        with suppress(ChaosbenchError):
+        with suppress(NoColumnError):
             return _read(path, options | {"trial": trial}).split()[-1]
     return _read(path, options)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from chaosbench.errors import ChaosbenchError
+from chaosbench.errors import ChaosbenchError, NoColumnError
 
 Columns = Sequence[str | int] | str | int
 
@@ -24,7 +24,8 @@ def column_indices(wanted: Columns, names: Sequence[str]) -> list[int]:
             listed = ", ".join(f"{at} {name}" for at, name in enumerate(names[:30], start=1))
             listed += ", …" * (len(names) > 30)
             problem = "there are several columns named" if found else "there is no column"
-            raise ChaosbenchError(f"{problem} {column}.\nChoose by name or number: {listed}")
+            kind = ChaosbenchError if found else NoColumnError
+            raise kind(f"{problem} {column}.\nChoose by name or number: {listed}")
         indices += found
     if len(set(indices)) < len(indices) or not indices:
         raise ChaosbenchError("the list of columns is empty or repeats one.\nName each one once.")

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import BRIEF
+from support import BRIEF, cli
 
 import chaosbench
 from chaosbench import ChaosbenchError
@@ -111,3 +111,26 @@ def test_bad_trials_are_refused_before_anything_is_written(change, more, message
     with pytest.raises(ChaosbenchError, match=message):
         chaosbench.run("model=nvar", *more, trials=[first, change(second)])
     assert not Path("outputs").exists()
+
+
+def test_a_history_is_its_last_trial_and_faulty_trials_are_never_merged():
+    long = pd.concat(part.assign(id=f"run {at}") for at, part in enumerate(frames()))
+    long = long.drop(columns="t")
+    long.to_csv("long.csv", index=False)
+    long[-60:].drop(columns="id").to_csv("last.csv", index=False)
+    long.iloc[-1, -1] = None
+    long.to_csv("faulty.csv", index=False)
+    job = ["system=file", "system.path=long.csv", "system.trial=id", "system.columns=[x,y]"]
+    run = chaosbench.run(*job, "model=ar", *BRIEF)
+    whole, last, faulty = (
+        cli("forecast", run.path, "--history", f"{name}.csv") for name in ("long", "last", "faulty")
+    )
+    assert (last.returncode, last.stdout) == (0, whole.stdout)
+    assert faulty.returncode
+    assert "has no id" in faulty.stderr
+
+
+@pytest.mark.parametrize("option", ["system.trial=y", "system.resample=2"])
+def test_a_series_refuses_options_that_only_its_source_could_take(option):
+    with pytest.raises(ChaosbenchError, match="where it is first read"):
+        chaosbench.run("model=ar", option, data=chaosbench.simulate("lorenz", steps=300))

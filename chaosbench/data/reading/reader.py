@@ -68,7 +68,7 @@ def _read(path: File, columns: Columns | None, options: Options) -> Series:
         table = _table(raw, file.suffix.lower(), options)
         return assemble(table, columns, options, str(file), hashlib.sha256(raw).hexdigest())
     except ChaosbenchError as error:
-        raise ChaosbenchError(f"{file}: {error}") from None
+        raise type(error)(f"{file}: {error}") from None
 
 
 def as_series(
@@ -107,6 +107,11 @@ def _copy(series: Series, columns: Columns | None, options: Options) -> Series:
     if options.dt is not None and not np.isclose(options.dt, series.dt, rtol=1e-3, atol=0):
         raise ChaosbenchError(
             f"dt={options.dt:g} contradicts the series' step of {series.dt:g}.\nLeave dt out."
+        )
+    if options.trial is not None or options.resample is not None:
+        raise ChaosbenchError(
+            "a Series has its trials and its step already.\n"
+            "Give trial and resample where it is first read."
         )
     chosen = list(range(series.dim)) if columns is None else column_indices(columns, series.names)
     copy = series.select(with_inputs(chosen, options.inputs, series.names))
