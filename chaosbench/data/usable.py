@@ -64,7 +64,6 @@ def unbroken(series: Series) -> Series:
     first = series.clock.labels(int(rows[breaks[0]]) + 1 if len(rows) else 0, 1, series.dt)[0]
     raise ChaosbenchError(
         f"values are missing at {len(series) - len(rows):,} of {len(series):,} steps, first at "
-        f"{first}, "
-        "and the analysis needs them all.\nInterpolate them with --fill linear (fill='linear'), or "
-        "keep a stretch without gaps."
+        f"{first}, and the analysis needs them all.\n"
+        "Interpolate them with --fill linear (fill='linear'), or keep a stretch without gaps."
     )

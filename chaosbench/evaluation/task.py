@@ -185,8 +185,7 @@ def _why_no_start(series: Series, spans: Sequence[slice], horizon: int) -> str:
         lacking = np.isnan(series.inputs[spans[0].start :]).any(axis=0) & ~series.parameters
         return (
             f"the input {series.roles.inputs[int(lacking.argmax())]} has gaps in the future of "
-            "every "
-            f"held-out start.\nInterpolate them with system.fill=linear, or lower "
+            "every held-out start.\nInterpolate them with system.fill=linear, or lower "
             f"evaluator.horizon from {horizon}."
         )
     return "the held-out part has no measured target to score.\nLower system.train_steps."

@@ -124,8 +124,8 @@ class Guard:
         """How many steps of each forecast come before it diverges: [starts].
 
         It diverges if it leaves the `limits`, widened on each side by their range and by twice the
-        trend. Inputs that span k times their training range widen them by 2k - 1 times their range.
-        It did so from the last step at which it was within them.
+        trend. It did so from the last step at which it was within them. Inputs that span k times
+        their training range widen the limits by 2k - 1 times their range.
         """
         steps = values.shape[1]
         low, high = self._bounds(history, 1, margin=1.0)

@@ -136,8 +136,8 @@ class Method(ABC):
         if (longest := len(train.longest_trial())) <= self.layout.memory:
             raise ChaosbenchError(
                 f"the model reads {self.layout.memory} samples, and the longest trial has "
-                f"{longest} "
-                "to train on.\nGive longer trials, or set a small model.dimension and model.delay."
+                f"{longest} to train on.\n"
+                "Give longer trials, or set a small model.dimension and model.delay."
             )
 
     def tuned(self, train: Series) -> Self:

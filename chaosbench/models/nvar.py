@@ -123,9 +123,8 @@ class NVAR(Readout):
         for errors in ([0.0], self.model_errors):
             method = replace(trial, model_error=errors[0]).with_settings(train)
             with reporting(None):
-                options += [
-                    (error, fit) for fit in [method.fit(validation.fit)] for error in errors
-                ]
+                fit = method.fit(validation.fit)
+            options += [(error, fit) for error in errors]
 
         def loss(option: tuple[float, Fit]) -> float:
             error, (_, fitted, _) = option

@@ -1,4 +1,4 @@
-"""The forced Duffing oscillator with two wells (Guckenheimer and Holmes 1983, section 2.2)."""
+"""The forced Duffing oscillator with two wells."""
 
 import math
 from dataclasses import dataclass

@@ -43,8 +43,7 @@ def find_sampling(timeline: Timeline, place: Place, step: float | None = None) -
         raise ChaosbenchError(
             f"{timeline.name} {fault} at {listing(rows, len(wrong))}.\nKeep one row for each "
             f"time, in order, or take the rows as evenly spaced with {option('time', 'none')}. If "
-            "a "
-            "column tells trials apart, name it with system.trial."
+            "a column tells trials apart, name it with system.trial."
         )
     if stamps.dtype.kind != "M":
         positions, step = _known_grid(stamps, step) if step else _grid(stamps, timeline, place)

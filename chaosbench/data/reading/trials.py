@@ -45,10 +45,9 @@ def as_one(parts: Sequence[Series], labels: Sequence[str]) -> Series:
     if not parts:
         raise ChaosbenchError("the list of trials is empty.\nGive at least one.")
     first, ordered = parts[0], []
-    for label in (
-        label for part, label in zip(parts, labels, strict=True) if len(part) < 2 <= len(parts)
-    ):
-        raise ChaosbenchError(f"{label} has only one row.\nLeave it out.")
+    for part, label in zip(parts, labels, strict=True):
+        if len(part) < 2 <= len(parts):
+            raise ChaosbenchError(f"{label} has only one row.\nLeave it out.")
     for part, label in zip(parts, labels, strict=True):
         if sorted(part.names) != sorted(first.names):
             raise ChaosbenchError(
