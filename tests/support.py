@@ -46,6 +46,13 @@ def fitted(*overrides):
     return job.model, job.task
 
 
+def own_model(folder, name, code):
+    """For `model=name`, whose class in the `code` has that name, capitalised."""
+    (folder / "model").mkdir()
+    (folder / f"model/{name}.yaml").write_text(f"_target_: {name}.{name.capitalize()}")
+    (folder / f"{name}.py").write_text(code)
+
+
 def command(*arguments):
     return [sys.executable, "-m", "chaosbench", *map(str, arguments)]
 

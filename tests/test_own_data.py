@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy.signal import lfilter
-from support import ROOT, SMALL_TASK, cli, config
+from support import ROOT, SMALL_TASK, cli, config, own_model
 from threadpoolctl import threadpool_info
 
 import chaosbench
@@ -183,15 +183,15 @@ def test_own_code_is_imported_only_when_asked_for():
 
 @pytest.mark.usefixtures("no_figures")
 def test_a_model_that_keeps_more_than_arrays_is_not_passed_off_as_saved():
-    Path("model").mkdir()
-    Path("model/listy.yaml").write_text("_target_: listy.Listy")
-    Path("listy.py").write_text(
+    own_model(
+        Path(),
+        "listy",
         "import chaosbench, numpy\n"
         "class Listy(chaosbench.Forecaster):\n"
         "    level = [0.0]\n"
         "    def fit(self, train): self.level = [train.values.mean()]\n"
         "    def forecast(self, history, steps):\n"
-        "        return numpy.full((len(history), steps, 1), self.level)\n"
+        "        return numpy.full((len(history), steps, 1), self.level)\n",
     )
     run = chaosbench.run("system=henon", "model=listy", *SMALL_TASK, config_dir=".")
     with pytest.raises(chaosbench.ChaosbenchError, match="not saved whole"):

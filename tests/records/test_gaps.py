@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.signal import lfilter
-from support import BRIEF, record
+from support import BRIEF, own_model, record
 
 import chaosbench
 from chaosbench.data.gaps import interpolated
@@ -98,16 +98,16 @@ def test_noisy_gaps_leave_the_best_linear_forecast():
 
 
 def test_a_users_model_is_never_handed_a_nan(tmp_path):
-    (tmp_path / "model").mkdir()
-    (tmp_path / "model/wary.yaml").write_text("_target_: wary.Wary")
-    (tmp_path / "wary.py").write_text(
+    own_model(
+        tmp_path,
+        "wary",
         "import chaosbench, numpy as np\n"
         "class Wary(chaosbench.Forecaster):\n"
         "    def check(self, train): assert np.isfinite(train.values).all()\n"
         "    fit = check\n"
         "    def forecast(self, history, steps):\n"
         "        assert np.isfinite(history).all() and history.shape[1] == 100\n"
-        "        return history[:, -1:].repeat(steps, axis=1)\n"
+        "        return history[:, -1:].repeat(steps, axis=1)\n",
     )
     job = ["system=lorenz", "system.gaps=0.4", "system.trials=6", "system.train_steps=900"]
     job += ["system.test_steps=300", "evaluator.climate=1"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
-from support import BRIEF, SMALL_NETWORK, cli
+from support import BRIEF, SMALL_NETWORK, cli, own_model
 
 import chaosbench
 import chaosbench.experiment
@@ -178,15 +178,15 @@ def test_a_parameter_beside_an_input_keeps_the_historys_value():
 
 
 def test_a_users_stepper_may_ask_for_the_inputs(tmp_path):
-    (tmp_path / "model").mkdir()
-    (tmp_path / "model/told.yaml").write_text("_target_: told.Told")
-    (tmp_path / "told.py").write_text(
+    own_model(
+        tmp_path,
+        "told",
         "import chaosbench\n"
         "class Told(chaosbench.Stepper):\n"
         "    context, needs = 2, ('inputs',)\n"
         "    def fit(self, train): pass\n"
         "    def begin(self, history):\n"
-        "        return lambda window, drive: 0.7 * window[:, -1] + drive[:, 0, 1:]\n"
+        "        return lambda window, drive: 0.7 * window[:, -1] + drive[:, 0, 1:]\n",
     )
     run = chaosbench.run("model=told", "system.inputs=[u]", data=driven(500), config_dir=tmp_path)
     assert run.metrics["rmse"]["12"] < 0.02
