@@ -22,7 +22,7 @@ if __name__ == "__main__":
     for (system, name), settings in SETTINGS.items():
         job = experiment(f"system={system}", f"model={name}", f"model.hidden={settings[0]}")
         peer = ReservoirpyESN(*settings)
-        peer.physics = job.physics if "hybrid" in name else None
+        peer.physics = job.given.physics if "hybrid" in name else None
         nvar = experiment(f"system={system}", f"model={name.replace('esn', 'nvar')}")
         models: dict[str, Forecaster] = {"reservoirpy" + ", hybrid" * bool(peer.physics): peer}
         models |= {f"`{own.config['model']['name']}`": own.model for own in (job, nvar)}

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `import chaosbench` and `chaosbench --help` are quick.
 _EXPORTS = {
     "ChaosbenchError": "errors",
+    "Equations": "equations.python",
     "Forecaster": "dynamics.forecaster",
     "Run": "runs.run",
     "Series": "data.series",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from chaosbench.data.series import Series as Series
     from chaosbench.dynamics.forecaster import Forecaster as Forecaster
     from chaosbench.dynamics.forecaster import Stepper as Stepper
+    from chaosbench.equations.python import Equations as Equations
     from chaosbench.errors import ChaosbenchError as ChaosbenchError
     from chaosbench.runs.run import Run as Run
     from chaosbench.runs.run import load as load

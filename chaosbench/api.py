@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaosbench.assembly import build_system
@@ -9,6 +10,7 @@ from chaosbench.components import checked, importable
 from chaosbench.config import Composer, directory_of, quoted
 from chaosbench.data.series import Series
 from chaosbench.data.usable import unbroken
+from chaosbench.equations.text import is_file
 from chaosbench.errors import ChaosbenchError
 from chaosbench.experiment import Experiment
 from chaosbench.runs.directory import claim, explained, record_failure
@@ -36,7 +38,8 @@ def run(
 
     `data` is an array [time] or [time, dim], or a pandas Series or DataFrame, sampled every `dt`.
     `trials` is a list of them, in its place.
-    `physics` is step(state) or a right-hand side f(t, y); docs/your-own-equations.md has more.
+    `physics` is the path of equations as text, an `Equations`, step(state) or a right-hand side
+    f(t, y); docs/your-own-equations.md has more.
     `config_dir` holds your own configs and code.
     """
     if not all(isinstance(line, str) for line in overrides):
@@ -51,6 +54,11 @@ def run(
         if any(line.startswith("system=") and line != "system=file" for line in overrides):
             raise ChaosbenchError("data= takes the place of a system.\nLeave system= out.")
         overrides = ("system=file", "system.name=data", *overrides)
+    if is_file(physics):
+        overrides, physics = (
+            (*overrides, f"system.physics={quoted(Path(physics).absolute())}"),
+            None,
+        )
     if dt is not None:
         overrides = (*overrides, f"system.dt={dt}")
     composer = Composer(config_dir)

@@ -3,15 +3,22 @@
 import inspect
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, cast
 
 from annotated_types import Interval
 
-from chaosbench.components import TARGET, build, checked, locate, parameter_types
-from chaosbench.dynamics.equations import Sample, adapt
+from chaosbench.components import EQUATIONS, TARGET, build, checked, locate, parameter_types
 from chaosbench.dynamics.forecaster import Forecaster
+from chaosbench.dynamics.functions import Sample
 from chaosbench.dynamics.physics import Physics
-from chaosbench.errors import NoEquationsError, UnsuitableError
+from chaosbench.equations.binding import bind
+from chaosbench.equations.given import Given
+from chaosbench.equations.law import Law
+from chaosbench.equations.python import Equations
+from chaosbench.equations.statement import Statement, located
+from chaosbench.equations.text import from_text, is_file, read_text
+from chaosbench.errors import ChaosbenchError, NoEquationsError, UnsuitableError
 from chaosbench.models.baselines import Climatology
 from chaosbench.models.guard import Guard
 from chaosbench.models.learner import Learner
@@ -53,48 +60,72 @@ def build_system(config: Config, data: Any = None) -> System:
     return Measured(system, columns, **{key: settings[key] for key in keys})
 
 
-def build_physics(
-    config: Config, system: System | None, sample: Sample, given: Any = None
-) -> Physics | None:
-    """The `given` function, or else that of `system.physics`, or else the system's own, after a
-    trial on the `sample`."""
+def build_given(config: Config, system: System | None, sample: Sample, source: Any = None) -> Given:
+    """The equations of that `source`, or else those of `system.physics`, or else the system's own,
+    after a trial on the `sample`."""
     settings = config["system"]
-    if given is None and settings["physics"]:
-        given = locate(settings["physics"])
-    if given is not None and (settings["physics_args"] or inspect.isclass(given)):
-        given = partial(given, **settings["physics_args"] or {})
-        given = given() if inspect.isclass(given.func) else given
-    if given is None and system:
-        given = system.physics()
-        if isinstance(given, Physics):  # which takes every column for a variable
-            return None if sample.inputs else given
-    return None if given is None else adapt(given, sample)
+    if source is None and EQUATIONS in config:
+        source = from_text(config[EQUATIONS], Path(settings["physics"]).name)
+    elif source is None and settings["physics"]:
+        source = locate(settings["physics"])
+    elif source is None and system:
+        source = system.physics()
+        if source is None or isinstance(source, Physics):
+            return _bundled(system, source, sample)
+        return _given(source, {}, sample)
+    return Given() if source is None else _given(source, settings["physics_args"] or {}, sample)
+
+
+def _given(source: Any, arguments: Config, sample: Sample) -> Given:
+    if source is Equations:
+        raise ChaosbenchError(
+            "these equations came from Python.\nGive them again: load(path, physics=equations)."
+        )
+    if is_file(source):
+        source = from_text(read_text(source), Path(source).name)
+    if isinstance(source, Equations | Statement):
+        statement = source.statement(sample) if isinstance(source, Equations) else source
+        with located("in system.physics_args"):
+            statement = statement.with_parameters(arguments)
+        return Given.of_statement(statement, sample)
+    if arguments or inspect.isclass(source):
+        source = partial(source, **arguments)
+        source = source() if inspect.isclass(source.func) else source
+    return Given.of_function(source, sample)
+
+
+def _bundled(system: System, physics: Physics | None, sample: Sample) -> Given:
+    """These take every column for a variable."""
+
+    def law() -> Law | None:
+        statement = system.equations()
+        return bind(statement, sample.names, (), sample.dt) if statement else None
+
+    return Given() if sample.inputs else Given(physics, law)
 
 
 def build_model(
-    config: Config, physics: Physics | None, horizon: int, guard: Guard | None = None
+    config: Config, given: Given, horizon: int, guard: Guard | None = None
 ) -> Forecaster:
-    """The model with its trainer and, if it is a hybrid, with `physics`. One of ours that learns
-    from the data alone learns the departures of the `guard`'s drift, and any of ours that
-    learns has its angles on a circle."""
-    settings, name = config["model"], config["model"]["name"]
-    hybrid = checked("model.hybrid", settings.get("hybrid"), bool)
-    if hybrid and physics is None:
-        plain = {"hybrid_linear": "ar", "physics": "ar"}.get(name, name.removeprefix("hybrid_"))
-        instead = f"model={plain} or model=auto" if plain != name else "model=auto"
-        raise NoEquationsError(
-            f"model={name} needs equations, and system={config['system']['name']} has none for "
-            f"its variables.\nUse {instead}, or give your own "
-            "(docs/your-own-equations.md)."
-        )
+    """The model with its trainer and, if it is a hybrid, with the `given` equations. One of ours
+    that learns from the data alone learns the departures of the `guard`'s drift, and any of ours
+    that learns has its angles on a circle."""
+    settings = config["model"]
+    hybrid, physics = checked("model.hybrid", settings.get("hybrid"), bool), given.physics
+    if settings.get(TARGET) == "physics" and hybrid and not physics and given.law:
+        settings = settings | {TARGET: "filtered_physics"}
+    fits_equations = settings.get(TARGET) in ("calibrated", "discovered", "filtered_physics")
+    if hybrid and not (given.law if fits_equations else physics):
+        raise _no_equations(config, given)
     built = build(
         "model",
         settings,
         (Forecaster, Method),
         shared=("hybrid", "family", "follow_level", "input_dimension", "input_delay"),
         physics=physics if hybrid else None,
+        **{"law": given.law if hybrid else None} if fits_equations else {},
         trainer=_build_trainer(config),
-        make=lambda entry: build_model(config | config["others"][entry], physics, horizon, guard),
+        make=lambda entry: build_model(config | config["others"][entry], given, horizon, guard),
         horizon=horizon,
         seed=config["seed"],
         device=config["device"],
@@ -115,6 +146,22 @@ def build_model(
     return wrapped
 
 
+def _no_equations(config: Config, given: Given) -> NoEquationsError:
+    name = config["model"]["name"]
+    if given.law:
+        return NoEquationsError(
+            f"model={name} needs equations whose states are all measured.\n"
+            "Use model=calibrated or model=hybrid_discovered, which estimate the others."
+        )
+    plain = {"hybrid_linear": "ar", "physics": "ar", "calibrated": "discovered"}
+    other = plain.get(name, name.removeprefix("hybrid_"))
+    instead = f"model={other} or model=auto" if other != name else "model=auto"
+    return NoEquationsError(
+        f"model={name} needs equations, and system={config['system']['name']} has none for "
+        f"its variables.\nUse {instead}, or give your own (docs/your-own-equations.md).",
+    )
+
+
 def winning_config(config: Config, facts: Config) -> Config:
     """That of the model which `auto` chose, by the `facts` of its fit; or else `config`."""
     return config | config["others"][facts["winner"]] if "winner" in facts else config
@@ -123,7 +170,7 @@ def winning_config(config: Config, facts: Config) -> Config:
 def check_model(config: Config) -> None:
     """Refuse bad settings of the model and the trainer, without waiting for data or physics."""
     checked("model.hybrid", config["model"].get("hybrid"), bool)
-    build_model(config | {"model": config["model"] | {"hybrid": False}}, None, horizon=1)
+    build_model(config | {"model": config["model"] | {"hybrid": False}}, Given(), horizon=1)
 
 
 def _build_trainer(config: Config) -> Any:

@@ -17,6 +17,7 @@ from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
 TARGET = "_target_"
+EQUATIONS = "equations"  # in a config: the text of those that system.physics names
 
 # The public names by which configs and saved runs know the package's classes, wherever they move.
 BUILT_IN = {
@@ -25,6 +26,9 @@ BUILT_IN = {
     "climatology": "models.baselines.Climatology",
     "persistence": "models.baselines.Persistence",
     "physics": "models.baselines.PhysicsAlone",
+    "calibrated": "models.calibrated.Calibrated",
+    "filtered_physics": "models.calibrated.Uncalibrated",
+    "discovered": "models.discovered.Discovered",
     "esn": "models.esn.ESN",
     "linear": "models.linear.Linear",
     "lstm": "models.lstm.LSTM",
@@ -66,7 +70,7 @@ def foreign_code(config: Config, sections: Sequence[str]) -> list[str]:
     """What these sections of `config` name that is not one of the package's own classes."""
     names = [config[section].get(TARGET) for section in sections]
     found = [str(name) for name in names if name and str(name) not in BUILT_IN]
-    if "system" in sections and config["system"].get("physics"):
+    if "system" in sections and config["system"].get("physics") and EQUATIONS not in config:
         found.append(str(config["system"]["physics"]))
     return found
 

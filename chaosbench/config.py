@@ -26,7 +26,8 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from chaosbench.catalogue import GROUPS, config_root, own_folder
-from chaosbench.components import checked, foreign_code
+from chaosbench.components import EQUATIONS, checked, foreign_code
+from chaosbench.equations.text import is_file, read_text
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
@@ -122,6 +123,10 @@ class Composer:
             config["system"]["path"] = (
                 [*map(_absolute, path)] if isinstance(path, list) else _absolute(path)
             )
+        if is_file(physics := config["system"].get("physics")):
+            places = [os.path.join(folder, physics) for folder in self.code_folders[::-1]]  # noqa: PTH118
+            config["system"]["physics"] = _absolute(next(filter(os.path.exists, places), physics))
+            config[EQUATIONS] = read_text(config["system"]["physics"])
         folders = self.code_folders if foreign_code(config, _PARTS) else []
         return config | {"others": {}, "code": folders}
 

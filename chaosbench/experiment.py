@@ -11,16 +11,15 @@ import numpy as np
 from annotated_types import Interval
 
 from chaosbench.assembly import (
+    build_given,
     build_model,
-    build_physics,
     build_system,
     check_model,
     winning_config,
 )
-from chaosbench.components import build, checked, foreign_code, importable
+from chaosbench.components import EQUATIONS, build, checked, foreign_code, importable
 from chaosbench.data.roles import cast, roles_of
 from chaosbench.data.series import Series
-from chaosbench.dynamics.equations import Sample
 from chaosbench.dynamics.forecaster import (
     Forecaster,
     as_shown,
@@ -28,12 +27,15 @@ from chaosbench.dynamics.forecaster import (
     forecast_apart,
     recorded_fit,
 )
+from chaosbench.dynamics.functions import Sample
 from chaosbench.dynamics.physics import physics_probe
+from chaosbench.equations.python import Equations
+from chaosbench.equations.text import as_text
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
 from chaosbench.evaluation.rivals import Rivals
 from chaosbench.evaluation.skill import forecast_starts, score
-from chaosbench.evaluation.task import Evaluator, held_out
+from chaosbench.evaluation.task import FEWEST_SCORED, Evaluator, held_out
 from chaosbench.runs import files, results
 from chaosbench.runs.directory import Identity, is_complete
 from chaosbench.runs.identity import identify
@@ -46,7 +48,7 @@ from chaosbench.selection.auto import Auto
 from chaosbench.systems.base import Simulated
 from chaosbench.training import checkpoint
 from chaosbench.training.device import check_device
-from chaosbench.typedefs import Config
+from chaosbench.typedefs import Config, prefixed
 
 _PHYSICS_SAMPLE = 200
 _CHECKED = (".csv", ".safetensors", ".yaml")
@@ -99,22 +101,24 @@ class Experiment:
             config["evaluator"]["horizon"] = self.task.horizon
             trial = self.task.train.interpolated().longest_trial()
             values, drive = trial.values[-_PHYSICS_SAMPLE:], trial.drive[-_PHYSICS_SAMPLE:]
-            self.sample = Sample(values, drive, trial.dt, trial.roles.inputs)
-            self.physics = build_physics(config, self.system, self.sample, physics)
+            self.sample = Sample(values, drive, trial.dt, trial.roles.inputs, trial.names)
+            self.given = build_given(config, self.system, self.sample, physics)
             self.model = self.new_model(config)
         self.given_physics = physics
         if physics is not None:
             named = physics if hasattr(physics, "__qualname__") else type(physics)
             settings["physics"] = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
+        if isinstance(physics, Equations) and (law := self.given.law) and law.statement.is_text:
+            config[EQUATIONS] = as_text(law.statement)
 
     def new_model(self, config: Config) -> Forecaster:
-        model = build_model(config, self.physics, self.task.horizon, self.task.guard)
+        model = build_model(config, self.given, self.task.horizon, self.task.guard)
         model.check(as_shown(model, self.task.train))
         context_of(model, self.task.train_steps)
         return model
 
     def identity(self, command: str) -> Identity:
-        return identify(self.config, self.task, self.physics, command)
+        return identify(self.config, self.task, self.given, command)
 
     def run(self, directory: Path, identity: Identity) -> Run:
         """Fit, score and save into a claimed `directory`, unless that has been done."""
@@ -141,7 +145,7 @@ class Experiment:
             forecasts = forecast_starts(model, task)
         skill = score(forecasts, task)
         samples = results.forecast_samples(forecasts, skill, task, model)
-        samples |= physics_probe(self.physics, self.sample.values, self.sample.drive)
+        samples |= physics_probe(self.given.physics, self.sample.values, self.sample.drive)
         reloads = self._reloads(model, winning_config(self.config, record.facts))
         del forecasts
         with self.timed("baselines"):
@@ -152,6 +156,12 @@ class Experiment:
         if self.evaluator.climate:
             with self.timed("climate"):
                 climate = climate_scores(model, task, self.evaluator.climate, exponent)
+        if record.equations and len(task.clean) - task.train_steps < FEWEST_SCORED:
+            # A few samples are worth more to the parameters than to a score, which is now made.
+            facts, record = record.facts, recorded_fit(model, task.observed)
+            record.facts = facts | record.facts | {"refitted": True}
+            results.save_model(directory, model, record)
+        samples |= prefixed(results.ESTIMATE, record.samples)
         results.save_skill(directory, skill, task)
         for name, other in rivals.scores.items():
             samples |= results.baseline_samples(name, other)

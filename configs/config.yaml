@@ -27,7 +27,7 @@ system:
   noise: 0.0 # relative to each variable's spread
   seed: 0
   lyapunov_exponent: null # null: the system's own, where it has one
-  physics: null # your own equations, as module.function
+  physics: null # your own equations: a .yaml file, or module.function
   physics_args: null # keyword arguments for them
 model:
   name: ${hydra.runtime.choices.model}

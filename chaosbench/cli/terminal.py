@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table as RichTable
 
-from chaosbench.report import summary, trust
+from chaosbench.report import equations, summary, trust
 from chaosbench.report.comparison import Comparison
 from chaosbench.report.table import Table
 from chaosbench.runs.run import Run
@@ -52,6 +52,10 @@ def progress() -> Iterator[None]:
 def show_run(run: Run) -> None:
     print(*summary.heading(run), sep="\n")
     for table in summary.details(run):
+        show_table(table)
+    if written := equations.lines(run):
+        print("", *(f"  {line}" for line in written), sep="\n")
+    for table in equations.parameter_tables(run):
         show_table(table)
     for line in summary.findings(run):
         print(line)

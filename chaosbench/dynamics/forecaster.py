@@ -26,11 +26,15 @@ _FAR = 2  # times a history's range: beyond it, a model's value for a gap is not
 @dataclass
 class FitRecord:
     """What a fit leaves for the run directory: rows of training.csv, facts for metrics.json,
-    and rows of aicg.csv."""
+    rows of aicg.csv, the text of equations.yaml, and `samples` of the fit for a figure. A fit that
+    is not to be used says what its `failure` is."""
 
     training: list[dict[str, float]] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     candidates: list[dict[str, Any]] = field(default_factory=list)
+    equations: str | None = None
+    samples: Arrays = field(default_factory=dict)
+    failure: str | None = None
 
 
 class Predictor(ABC):
@@ -58,6 +62,12 @@ class Predictor(ABC):
 
     # Whether the guard may replace a forecast from a level at which the model is seen to fail.
     yields_to_fallback = False
+
+    # Whether a history of `least_history` samples will do, where the context is longer.
+    reads_short_histories = False
+
+    # The largest Lyapunov exponent, where the fit has found it.
+    known_exponent: float | None = None
 
     @abstractmethod
     def forecast(self, history: Array, steps: int) -> Array:

@@ -14,6 +14,7 @@ from chaosbench.typedefs import Array
 Rate = Callable[..., Sequence[Any]]
 
 _MOST_SUBSTEPS = 4000
+_BACKWARD = ((1 / 6, 0), (1 / 3, 1), (1 / 3, 1 / 2), (1 / 6, 1 / 2))  # in the step, the next stage
 
 
 def substeps(dt: float, longest: float) -> int:
@@ -45,6 +46,20 @@ def runge_kutta4_array(
 ) -> Array:
     """The same for a `rate` that takes and returns the whole `state`, of any shape."""
     return _unrolled(1)(lambda whole: (rate(whole),), [state], dt, count, 1)[0]
+
+
+def runge_kutta4_weights(slopes: Array, dt: float) -> tuple[Array, Array]:
+    """The derivatives of such steps: by the rate's value at each of its evaluations, and by the
+    start. `slopes` [evaluations, batch, dim, dim] are the rate's Jacobians at them."""
+    h, weights = 4 * dt / len(slopes), np.empty(slopes.shape)
+    by_start = np.broadcast_to(np.eye(slopes.shape[-1]), slopes.shape[1:])
+    for first in range(len(slopes) - 4, -1, -4):
+        later, by_end = 0.0, by_start
+        for stage, (own, passed) in zip((3, 2, 1, 0), _BACKWARD, strict=True):
+            weights[first + stage] = h * own * by_end + h * passed * later
+            later = weights[first + stage] @ slopes[first + stage]
+            by_start = by_start + later
+    return weights, by_start
 
 
 @cache

@@ -58,12 +58,13 @@ def climate_scores(
         return climate
     runs, truth = runs if bounded.all() else runs[bounded], series.interpolated().values
     settled, spread = runs[:, steps // 5 :], Scaler.fit(truth).spread
-    rate = twin_growth(model, runs, drive[bounded, -steps:, 0], dt, spread, steps // 8)
+    if (own := model.known_exponent) is None:
+        own = twin_growth(model, runs, drive[bounded, -steps:, 0], dt, spread, steps // 8) / dt
     return replace(
         climate,
         distribution=distribution_distance(settled, series.values),
         spectrum=spectrum_distance(settled, truth),
-        lyapunov_exponent=rate / dt,
+        lyapunov_exponent=own,
     )
 
 

@@ -38,8 +38,9 @@ class Rivals:
                     model = build(config | config["others"][name])
                     recorded_fit(model, task.train)
                     return score(forecast_starts(model, task), task)
-            except NoEquationsError:
-                return "there are no equations"
+            except NoEquationsError as error:
+                hidden = "all measured" in str(error)
+                return "some states are hidden" if hidden else "there are no equations"
             except ChaosbenchError as error:
                 return str(error).splitlines()[0].rstrip(".")
 

@@ -26,6 +26,8 @@ from chaosbench.models.guard import Guard
 from chaosbench.runtime.machine import require_memory
 from chaosbench.typedefs import Array, Count, NonNegative, Positive, Share
 
+FEWEST_SCORED = 10  # held-out samples, below which scores say nothing
+
 _FEWEST = 10  # training samples
 _HELD_SHARE = 0.2
 

@@ -10,7 +10,7 @@ from chaosbench.data.gaps import interpolated
 from chaosbench.data.windows import windows
 from chaosbench.dynamics.forecaster import Dynamical
 from chaosbench.dynamics.rollout import Hidden, State
-from chaosbench.estimation.filtering import Filter
+from chaosbench.estimation.ensemble import Direct, Filter
 from chaosbench.models.encoding import Encoding
 from chaosbench.models.features.base import Features
 from chaosbench.typedefs import Array, Arrays, prefixed
@@ -47,7 +47,7 @@ class Fitted(Dynamical):
     def start(self, history: Array, drive: Array) -> State:
         memory, warmup = self.least_history, self.features.warmup
         if self.filter:
-            return State(self.filter.estimate(self, history, drive, memory))
+            return State(self.filter.estimate(self, Direct(), history, drive, memory))
         earlier = np.zeros((len(history), 0, len(self.encoding.input_scaler.mean)))
         if warmup:
             past = windows(history[:, -memory - warmup : -1], memory)

@@ -12,7 +12,7 @@ from chaosbench.data.series import Series
 from chaosbench.dynamics.forecaster import FitRecord
 from chaosbench.dynamics.physics import Physics
 from chaosbench.errors import ChaosbenchError
-from chaosbench.estimation.filtering import Filter
+from chaosbench.estimation.ensemble import Filter
 from chaosbench.estimation.seasons import Season, find_season
 from chaosbench.models.embedding import (
     Embedding,

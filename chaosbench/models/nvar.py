@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from annotated_types import Interval
 
+from chaosbench.data.scaling import Scaler
 from chaosbench.data.series import Series
-from chaosbench.estimation import filtering
+from chaosbench.estimation.ensemble import Filter
+from chaosbench.estimation.noise import denoised, noise_level
 from chaosbench.models.encoding import Encoding, Layout
 from chaosbench.models.examples import Examples
 from chaosbench.models.features.library import Library
@@ -20,6 +22,8 @@ from chaosbench.selection.validation import Validation
 from chaosbench.typedefs import Arrays, Count, Natural, NonNegative
 
 _FILTER_TRIAL_STEPS, _FILTER_EFFORT = 400, 40_000
+_MEMBERS = 24
+_STEPS, _WIDE_STEPS, _FEW_VARIABLES = 300, 120, 8  # that the filter reads, of few and of many
 _NOISY_WORK = 1 / 8  # of a search's, for each of the two on a noisy series
 _ROWS_FOR_A_WEIGHT, _NOISY_ROWS_FOR_A_WEIGHT = 3, 20
 
@@ -30,7 +34,8 @@ class NVAR(Readout):
     mean.
 
     With a `model_error` above 0 the series is taken as noisy: the fit is to a smoothed copy, and
-    each forecast starts from a Kalman filter's estimate (see filtering.py).
+    each forecast starts from the ensemble filter's estimate, with that error for each step
+    as a share of the noise.
     """
 
     degree: Annotated[int, Interval(ge=1, le=200)] | None
@@ -91,7 +96,7 @@ class NVAR(Readout):
     def with_settings(self, train: Series) -> Self:
         method = self
         if self.model_error is None:
-            level = filtering.noise_level(train)
+            level = noise_level(train)
             method = self._with_filter(train, level) if level else replace(self, model_error=0.0)
         return Readout.with_settings(method, method._denoised(train)) if method.is_open else method
 
@@ -99,11 +104,11 @@ class NVAR(Readout):
         fit = super().fit(self._denoised(train))
         if not self.model_error:
             return fit
-        found = filtering.Filter.suited_to(train, self.model_error, fit.fitted.least_history)
+        found = _filter(train, self.model_error, fit.fitted.least_history)
         return fit._replace(fitted=replace(fit.fitted, filter=found))
 
     def _denoised(self, train: Series) -> Series:
-        return filtering.smooth(train) if self.model_error else train
+        return denoised(train) if self.model_error else train
 
     def _with_filter(self, train: Series, level: float) -> Self:
         """Tune one model on the series as it is and one on a smoothed copy, and keep the better."""
@@ -128,7 +133,7 @@ class NVAR(Readout):
 
         def loss(option: tuple[float, Fit]) -> float:
             error, (_, fitted, _) = option
-            filtered = fitted.filter and replace(fitted.filter, model_error=error)
+            filtered = fitted.filter and replace(fitted.filter, error=error * fitted.filter.noise)
             return validation.loss(replace(fitted, filter=filtered))
 
         error, fit = search(options, loss, "filter", len(options), all_of_them=True)[0][1]
@@ -136,3 +141,13 @@ class NVAR(Readout):
         chosen = best.reasons.get("chosen", {})
         method = replace(self, **chosen, chosen_ridge=best.ridge, model_error=error)
         return method.noting(**best.reasons, model_error=error)
+
+
+def _filter(train: Series, model_error: float, memory: int) -> Filter | None:
+    """None for a series without noise."""
+    if not (noise := noise_level(train) * Scaler.fit(train.values).spread).any():
+        return None
+    steps = min(len(train) // 10, _STEPS if train.dim <= _FEW_VARIABLES else _WIDE_STEPS)
+    steps = min(steps, max(1, train.shortest_history - memory))
+    error = model_error * noise
+    return Filter(steps=steps, noise=noise, error=error, members=_MEMBERS, inflation=1.0, passes=1)

@@ -1,6 +1,7 @@
 """Gathers runs, pools their seeds, and ranks those that were scored under one protocol."""
 
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from chaosbench.components import EQUATIONS
 from chaosbench.errors import ChaosbenchError
 from chaosbench.report.table import Table, interval, number, share
 from chaosbench.runs import directory, files
@@ -169,6 +171,8 @@ def _read(path: Path) -> tuple[Run, str, Config, Array]:
         for group in ("model", "trainer", "system")
         for key, value in config[group].items()
     }
+    if EQUATIONS in config:  # the file may have changed between two runs
+        settings["equations"] = f"{zlib.crc32(config[EQUATIONS].encode()):08x}"
     settings["version"] = f"{metrics.versions['chaosbench']}+{metrics.versions['source']}"
     if (identity := directory.read_identity(path)) and identity.code:
         settings["version"] += f"+{identity.code}"

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from chaosbench.errors import ChaosbenchError
-from chaosbench.report import summary, trust
+from chaosbench.report import equations, summary, trust
 from chaosbench.report.comparison import Comparison
 from chaosbench.report.run_figures import draw_run
 from chaosbench.report.sweep_figures import draw_comparison
@@ -42,7 +42,13 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
         folder,
         title=run.title,
         lines=[*summary.heading(run), *summary.findings(run), *trust.of_run(run)],
-        tables=[*summary.score_tables(run), *summary.details(run)],
+        equations=equations.lines(run, most=None),
+        latex=equations.latex(run),
+        tables=[
+            *equations.parameter_tables(run),
+            *summary.score_tables(run),
+            *summary.details(run),
+        ],
         figures=draw_run(run, without_link(folder / "figures"), formats),
         folded=[_run_table([run])],
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chaosbench.report import style
+from chaosbench.report.estimate_figure import draw_estimate, estimate_panels
 from chaosbench.report.forecast_figures import draw_typical, panel_count
 from chaosbench.report.selection_figure import draw_aicg
 from chaosbench.report.skill_figures import (
@@ -43,6 +44,11 @@ def draw_run(run: Run, folder: Path, formats: Sequence[str] = ()) -> list[Path]:
         draw_valid_times(canvas.subplots(), models, metrics)
     with figure("forecast", 10, 1 + 1.25 * panel_count(run)) as canvas:
         draw_typical(canvas, run)
+    if found := run.facts.equations:
+        outcome = {"fitted": "fit", "approximate": "approximate fit", "failed": "failed fit"}
+        own = f"{run.title}: the {outcome[found.outcome]} to the training part"
+        with figure("estimate", 10, 1 + 1.25 * estimate_panels(run), own) as canvas:
+            draw_estimate(canvas, run)
     if len(targets := run.results.targets) > 1:
         rows = -(-len(targets) // 3)
         with figure("targets", 10, 1.2 + 2.2 * rows, title) as canvas:

@@ -27,6 +27,9 @@ _MODELS = {
     "hybrid_esn": "#882255",
     "nvar": "#AA4499",
     "hybrid_nvar": "#332288",
+    "calibrated": "#44AA99",
+    "discovered": "#6699CC",
+    "hybrid_discovered": "#994455",
     "auto": "#CC3311",
 }
 _BASELINES: dict[str, tuple[str, Any]] = {

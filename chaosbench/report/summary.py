@@ -5,6 +5,7 @@ from pathlib import Path
 
 from chaosbench.data.clock import singular
 from chaosbench.evaluation.summary import Scores
+from chaosbench.report import equations
 from chaosbench.report.table import Table, amount, interval, listed, median, number
 from chaosbench.runs.metrics import Source
 from chaosbench.runs.run import Run
@@ -81,9 +82,7 @@ def _roles(run: Run) -> list[str]:
 
 def details(run: Run) -> list[Table]:
     """The tables of what the fit tried."""
-    return ([ranking(run)] if run.facts.ranking else []) + (
-        [aicg_table(run)] if run.facts.gdf else []
-    )
+    return [ranking(run)] * bool(run.facts.ranking) + ([aicg_table(run)] if run.facts.gdf else [])
 
 
 def findings(run: Run) -> list[str]:
@@ -91,6 +90,7 @@ def findings(run: Run) -> list[str]:
     facts, unit, lines = run.facts, run.results.data.unit, []
     if facts.winner:
         lines.append(f"auto chose {facts.winner}.")
+    lines += equations.findings(run)
     if detrended := facts.detrended:
         window, logged = detrended.window, listed(detrended.logged)
         learned = "changes" if window == 1 else f"departures from the last {window} samples' mean"

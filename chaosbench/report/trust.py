@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from chaosbench.evaluation.climate import Climate
+from chaosbench.evaluation.task import FEWEST_SCORED
 from chaosbench.evaluation.verdict import FEWEST_BLOCKS, Verdict
 from chaosbench.report.table import amount, listed, number
 from chaosbench.runs.metrics import Metrics
@@ -17,6 +18,11 @@ _MOST_NAMED = 6  # variables
 def of_run(run: Run) -> list[str]:
     metrics, lines = run.results, []
     own, starts = metrics.valid_time, metrics.protocol.starts
+    if (held := metrics.data.rows - metrics.protocol.train_steps) < FEWEST_SCORED:
+        lines.append(
+            f"There is too little to score: {held} held-out sample{'s' * (held > 1)}."
+            + f" So the equations were then fitted to all {metrics.data.rows}." * run.facts.refitted
+        )
     if metrics.verdict:
         lines.append(_verdict(metrics.verdict))
     for reason in dict.fromkeys(metrics.not_compared.values()):

@@ -37,7 +37,8 @@ def _from_values(
     """Where histories may be short, as with inputs or trials, a model's warm-up is cut
     short."""
     length = histories.shape[1]
-    needed = model.least_history if data.roles.inputs or data.trials > 1 else model.context
+    may_be_short = model.reads_short_histories or data.roles.inputs or data.trials > 1
+    needed = model.least_history if may_be_short else model.context
     if length < needed:
         raise ChaosbenchError(
             f"the history has {length} samples up to its last value.\n"

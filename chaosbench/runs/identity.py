@@ -12,8 +12,8 @@ from importlib.metadata import version
 import numpy as np
 
 from chaosbench.catalogue import GROUPS
-from chaosbench.components import foreign_code, importable, locate
-from chaosbench.dynamics.physics import Physics
+from chaosbench.components import EQUATIONS, foreign_code, importable, locate
+from chaosbench.equations.given import Given
 from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.runs.directory import Identity
 from chaosbench.runtime.provenance import versions
@@ -32,18 +32,16 @@ _BESIDE_THE_SERIES = {
 }
 
 
-def identify(config: Config, task: HeldOutTask, physics: Physics | None, command: str) -> Identity:
-    code, trial = _code(config), _trial_step(config, task, physics)
+def identify(config: Config, task: HeldOutTask, given: Given, command: str) -> Identity:
+    code, trial = _code(config), _trial_step(config, task, given)
     return Identity(_run_digest(config, task, code, trial), command, code, trial)
 
 
-def is_as_planned(
-    identity: Identity, config: Config, task: HeldOutTask, physics: Physics | None
-) -> bool:
+def is_as_planned(identity: Identity, config: Config, task: HeldOutTask, given: Given) -> bool:
     """Whether this is the run that the `identity` was made for, perhaps on another processor."""
     if _run_digest(config, task, _code(config), identity.trial_step) != identity.digest:
         return False
-    planned, here = np.array(identity.trial_step), _trial_step(config, task, physics)
+    planned, here = np.array(identity.trial_step), _trial_step(config, task, given)
     return np.allclose(here, planned, 0, _SINGLE_PRECISION * np.abs(planned).max(initial=0))
 
 
@@ -88,14 +86,18 @@ def _code(config: Config) -> str:
         )
 
 
-def _trial_step(config: Config, task: HeldOutTask, physics: Physics | None) -> list[float]:
+def _trial_step(config: Config, task: HeldOutTask, given: Given) -> list[float]:
     """Of a user's physics, whose parameters may be out of sight."""
-    if not (physics and config["system"]["physics"]):
+    if not config["system"]["physics"] or EQUATIONS in config:
         return []
-    with importable(config["code"]):
+    with importable(config["code"]), np.errstate(all="ignore"):
         train, end = task.train.interpolated(), np.array([task.train_steps])
-        history = train.histories(end, physics.memory)
-        following = physics.step(history, train.drive_around(end, physics.memory, 1))
+        if physics := given.physics:
+            history = train.histories(end, physics.memory)
+            following = physics.step(history, train.drive_around(end, physics.memory, 1))
+        elif law := given.law:
+            states = np.linspace(0.5, 1, law.size)[None, None]
+            following = np.append(law.rules_at(states, train.drive_around(end, 1, 1)), law.values)
     return [float(value) for value in np.nan_to_num(following).ravel()]
 
 

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from chaosbench.data.clock import Clock
 from chaosbench.data.series import Roles
+from chaosbench.estimation.findings import Findings
 from chaosbench.evaluation.climate import Climate
 from chaosbench.evaluation.summary import End, Scores
 from chaosbench.evaluation.verdict import Verdict
@@ -141,6 +142,8 @@ class Facts:
     steadied_by: str | None = None
     physics_ignored: bool = False
     lyapunov_exponent: Exponent | None = None
+    equations: Findings | None = None
+    refitted: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from chaosbench.runs import files
 from chaosbench.runs.metrics import Data
 from chaosbench.typedefs import Array, Arrays, Flags, prefixed
 
-GUARD = "guard."
+GUARD, ESTIMATE = "guard.", "estimate."
 
 _SHOWN_HISTORY = 400
 _FEWEST_STARTS = 10  # for a band of their own
@@ -31,6 +31,10 @@ def save_model(directory: Path, model: Forecaster, record: FitRecord) -> None:
     files.write_table(directory / "training.csv", ["epoch", "loss", "lr"], record.training)
     if record.candidates:
         files.write_table(directory / files.CANDIDATES, _CANDIDATE_COLUMNS, record.candidates)
+    if record.equations:
+        files.write_atomically(directory / files.EQUATIONS, record.equations.encode())
+        rows = record.facts["equations"]["parameters"]
+        files.write_table(directory / files.PARAMETERS, ["name", "value", "low", "high"], rows)
 
 
 def save_skill(directory: Path, skill: Skill, task: HeldOutTask) -> None:

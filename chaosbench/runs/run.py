@@ -6,23 +6,25 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
 
-from chaosbench.assembly import build_model, build_physics, build_system, winning_config
-from chaosbench.components import checked, foreign_code, importable
+from chaosbench.assembly import build_given, build_model, build_system, winning_config
+from chaosbench.components import EQUATIONS, checked, foreign_code, importable
 from chaosbench.data.series import Series
-from chaosbench.dynamics.equations import Sample
 from chaosbench.dynamics.forecaster import Forecaster
+from chaosbench.dynamics.functions import Sample
 from chaosbench.dynamics.physics import check_same_physics
+from chaosbench.equations.given import Given
 from chaosbench.errors import ChaosbenchError
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.runs import files
 from chaosbench.runs.continuing import continued
+from chaosbench.runs.estimating import estimated
 from chaosbench.runs.metrics import Facts, Metrics, Results, Source, parsed
 from chaosbench.runs.results import GUARD
 from chaosbench.runs.starts import Starts
@@ -108,6 +110,19 @@ class Run:
         return self.table(files.CANDIDATES)
 
     @cached_property
+    def parameters(self) -> pd.DataFrame:
+        """Of fitted equations, by name: value, and the low and high end of its 95% interval."""
+        import pandas as pd
+
+        if not self.facts.equations:
+            raise ChaosbenchError(
+                "this run's model has no fitted equations.\n"
+                "Run model=calibrated, model=discovered or model=hybrid_discovered."
+            )
+        table = self._read(files.PARAMETERS, partial(pd.read_csv, converters={"name": str}))
+        return table.set_index("name").astype(float)
+
+    @cached_property
     def samples(self) -> Arrays:
         """A typical forecast, the baselines' scores, the bands and the guard."""
         return dict(self._read(files.SAMPLES, safetensors.numpy.load_file))
@@ -137,10 +152,12 @@ class Run:
 
     def _restore(self) -> Forecaster:
         config = winning_config(self.config | {"device": "cpu"}, self.metrics["fit"])
+        if self.facts.equations and self.facts.equations.lines:  # which the model has saved
+            config["model"] = config["model"] | {"hybrid": False}
         hybrid, own_physics = config["model"]["hybrid"], config["system"]["physics"]
         needed = foreign_code(config, ["model", "trainer"])
         from_system = hybrid and self.physics is None and not own_physics
-        if hybrid and self.physics is None:
+        if hybrid and self.physics is None and EQUATIONS not in config:
             needed += [own_physics] if own_physics else foreign_code(config, ["system"])
         if needed and self.code_folders is None:
             raise ChaosbenchError(
@@ -149,14 +166,16 @@ class Run:
                 "load(path, physics=function)."
             )
         with importable([] if self.code_folders is None else self.code_folders + config["code"]):
-            physics = None
+            given = Given()
             if hybrid:
                 system = build_system(config) if from_system else None
                 values, drive = self.samples["physics_sample"], self.samples["physics_drive"]
-                sample = Sample(values, drive, self.tail.dt, self.tail.roles.inputs)
-                physics = build_physics(config, system, sample, self.physics)
-                check_same_physics(physics, self.samples)
-            model = build_model(config, physics, 1, self.guard)
+                sample = Sample(
+                    values, drive, self.tail.dt, self.tail.roles.inputs, self.tail.names
+                )
+                given = build_given(config, system, sample, self.physics)
+                check_same_physics(given.physics, self.samples)
+            model = build_model(config, given, 1, self.guard)
         state = self._read(files.MODEL, safetensors.numpy.load_file, config["model"]["_target_"])
         self._read(files.MODEL, lambda _: model.restore(state))
         return model
@@ -189,6 +208,14 @@ class Run:
         forecast = self.tail.as_written(self.guarded_forecasts(starts, steps).values)
         batch = not isinstance(history, Series) and np.ndim(history) == 3
         return np.array(forecast if batch else forecast[0], order="C")
+
+    def estimate(self, record: Any, time: Any = None, residuals: bool = False) -> pd.DataFrame:
+        """The variables of a `record` without their noise and gaps, and then the hidden states.
+
+        It is given as a history is to `forecast`. With `residuals`, each variable's measurements
+        and residuals follow.
+        """
+        return estimated(self.model, self.tail, record, time, residuals)
 
     def guarded_forecasts(self, starts: Starts | Array, steps: int) -> Forecasts:
         """From `starts`, or histories [starts, time, columns], with which of them diverged."""

@@ -1,4 +1,4 @@
-"""Format 1, as format 2. The files stay as they are: each is upgraded when it is read."""
+"""Earlier runs, as present ones. The files stay as they are: each is upgraded when it is read."""
 
 from dataclasses import asdict
 from typing import Any
@@ -32,8 +32,22 @@ _FEATURES = {
 def upgraded(name: str, content: Any, metrics: Config, target: str | None = None) -> Any:
     """The `content` of the file of that `name`, in a run with these `metrics` as they were saved.
     For the model's arrays, `target` is its public name."""
-    if metrics["format"] == files.FORMAT:
-        return content
+    if metrics["format"] < 2:
+        content = _from_format_1(name, content, metrics, target)
+    if name == files.MODEL and target == "nvar":
+        content = _with_any_filter(content)
+    return content
+
+
+def _with_any_filter(old: Arrays) -> Arrays:
+    """Its filter may have been saved with only the settings that `nvar` chose."""
+    if (share := old.pop("filter.model_error", None)) is None:
+        return old
+    settings = {"error": share * old["filter.noise"], "members": 24, "inflation": 1.0, "passes": 1}
+    return old | prefixed("filter.", {key: np.asarray(value) for key, value in settings.items()})
+
+
+def _from_format_1(name: str, content: Any, metrics: Config, target: str | None) -> Any:
     match name:
         case files.METRICS:
             return _metrics(content)

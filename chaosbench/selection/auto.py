@@ -112,9 +112,11 @@ class Auto(Forecaster):
             left = math.inf if name in self.baselines else end - began
             with time_limit(soft=left / 2, hard=left):
                 model.choose_settings(as_shown(model, train))
-                recorded_fit(model, validation.fit)
+                failure = recorded_fit(model, validation.fit).failure
                 loss = validation.loss(model)
-                if free_run_faults(model, train, _EFFORT).diverge:
+                if failure:
+                    trial.outcome = f"failed: {failure}"
+                elif free_run_faults(model, train, _EFFORT).diverge:
                     trial.outcome = "diverged"
                 trial.model, trial.loss = model, loss
         except UnsuitableError:

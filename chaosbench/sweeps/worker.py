@@ -47,7 +47,7 @@ def _run(directory: Path) -> None:
     if identity := run_directory.read_identity(directory):
         shared = partial(kept_copy, directory.parent, identity.series)
         job = Experiment(files.read_config(directory), shared=shared)
-    if not (identity and is_as_planned(identity, job.config, job.task, job.physics)):
+    if not (identity and is_as_planned(identity, job.config, job.task, job.given)):
         raise ChaosbenchError(
             "its files, code or libraries are not those that it was planned with.\n"
             "Leave them unchanged while the sweep runs, and give the nodes the same environment."

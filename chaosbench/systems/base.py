@@ -14,12 +14,16 @@ from chaosbench.data.series import Series
 from chaosbench.data.windows import windows
 from chaosbench.dynamics.integrators import substeps
 from chaosbench.dynamics.physics import Physics
+from chaosbench.equations.statement import Parameter, Statement
+from chaosbench.equations.syntax import TIME
+from chaosbench.equations.tracing import Symbol, symbols, traced
 from chaosbench.errors import ChaosbenchError
 from chaosbench.runtime.machine import require_memory
 from chaosbench.runtime.threads import repeatable_rounding
 from chaosbench.typedefs import Array, Count, Natural, Positive
 
 APART = 400  # samples between the starts of twins, or one quiet spell would hold too many
+_MOST_WRITTEN = 200  # variables
 _MOST_STEPS = 10**8
 _MOST_VALUES = 10**10  # steps times variables
 _COPIES = 3  # of a series: the cached one, the one handed out, and its training part or noisy twin
@@ -40,7 +44,11 @@ class System(ABC):
         return series.head(steps)
 
     def physics(self) -> Any:
-        """A Physics, a one-step function, a right-hand side f(t, y), or None."""
+        """Anything that `physics=` takes, a Physics, or None."""
+        return None
+
+    def equations(self) -> Statement | None:
+        """A bundled system's physics, with its states and its parameters named."""
         return None
 
     def exponent(self) -> float | None:
@@ -67,6 +75,7 @@ class Simulated(System):
     wrong_form: bool = False
 
     perturbed: ClassVar[str]
+    fitted: ClassVar[tuple[str, ...]]  # the parameters that its equations name
 
     @property
     def memory(self) -> int:
@@ -103,6 +112,45 @@ class Simulated(System):
     def physics(self) -> Physics:
         step = self.imperfect().step
         return Physics(self.memory, lambda history, drive: step(history))
+
+    def equations(self) -> Statement:
+        """As text where they can be written out, and otherwise as a black box."""
+        wrong = self.imperfect()
+        values = wrong.parameter_values()
+        parameters = {name: Parameter(float(value)) for name, value in values.items()}
+        rules = dict.fromkeys(self.names, "")
+        if len(rules) <= _MOST_WRITTEN and (written := wrong.written()):
+            texts = dict(zip(rules, written[0], strict=True))
+            return Statement(
+                rules=texts, is_map=written[1], parameters=parameters, substeps=self.substeps
+            )
+
+        def dynamics(**values: float) -> Physics:
+            step = wrong.with_values(values).step
+            return Physics(self.memory, lambda history, drive: step(history))
+
+        return Statement(rules=rules, is_map=True, parameters=parameters, dynamics=dynamics)
+
+    def parameter_values(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in self.fitted}
+
+    def with_values(self, values: dict[str, Any]) -> Self:
+        return replace(self, **values)
+
+    def written(self) -> tuple[list[str], bool] | None:
+        """The rule of each variable as text, and whether they are a map's."""
+        own = self.with_values({name: Symbol(name) for name in self.parameter_values()})
+        if rates := traced(lambda: own.rates(symbols(self.names), Symbol(TIME))):
+            return rates, False
+        lags = range(self.memory - 1, -1, -1)
+        past = [
+            symbols(f"{name}(t - {lag})" if lag else name for name in self.names) for lag in lags
+        ]
+        return (steps, True) if (steps := traced(lambda: own.step(np.array([past])))) else None
+
+    def rates(self, state: Any, time: Any) -> Any:
+        """d/dt of one `state`, for a flow."""
+        raise NotImplementedError
 
     def imperfect(self) -> Self:
         """With its error, and with nothing that tells what the error is."""

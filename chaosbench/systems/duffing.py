@@ -30,6 +30,7 @@ class Duffing(Integrated):
 
     names = ("x", "v")
     perturbed = "forcing"
+    fitted = ("damping", "alpha", "beta", "forcing")
 
     def initial(self) -> Array:
         return np.array([[1.0, 0.0]])
@@ -41,6 +42,9 @@ class Duffing(Integrated):
         )
         friction = self.damping * v * (0.5 + abs(v) if self.wrong_form else 1)
         return v, self.alpha * x - self.beta * x**3 - friction + push, 1.0
+
+    def rates(self, state: Array, time: float) -> tuple[Any, Any]:
+        return self.rate(state[0], state[1], time)[:2]
 
     def step(self, history: Array, time: Array | float = 0.0) -> Array:
         """From the `time` [batch] of the latest sample."""

@@ -6,14 +6,16 @@ can ignore the step that it is given, and some of its right-hand sides mix the r
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from chaosbench.dynamics.batching import Batched, batched
 from chaosbench.dynamics.integrators import Rate, enough_substeps, runge_kutta4, runge_kutta4_orbit
+from chaosbench.equations.syntax import TIME
+from chaosbench.equations.tracing import Symbol
 from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.systems.base import Simulated
 from chaosbench.typedefs import Array, Count, Positive
@@ -95,6 +97,31 @@ class DystsFlow(Simulated):
         # Row by row, each further pair costs as much again.
         return super().measure_exponent(pairs if self._advance.vectorised else 2, steps)
 
+    def parameter_values(self) -> dict[str, float]:
+        """Those that are single numbers, with the error in the first."""
+        pairs = zip(sorted(self.source.params), self._values(self.factor), strict=True)
+        return {k: v for k, v in pairs if not np.ndim(v) and k not in (*self.names, TIME)}
+
+    def with_values(self, values: dict[str, Any]) -> Self:
+        factor = 1.0 if self._first in values else self.factor
+        return replace(self, parameters=(self.parameters or {}) | values, factor=factor)
+
+    def rates(self, state: Array, time: float) -> Sequence[Any]:
+        return self._rate(self.factor, self.wrong_form)(*state)
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        return dict(sorted((self.source.params | (self.parameters or {})).items()))
+
+    @property
+    def _first(self) -> str | None:
+        given = self._given.items()
+        return next((k for k, v in given if isinstance(v, Symbol) or np.any(v)), None)
+
+    def _values(self, factor: float) -> list[Any]:
+        given = {k: float(v) if np.isscalar(v) else v for k, v in self._given.items()}
+        return [v * factor if k == self._first and factor != 1 else v for k, v in given.items()]
+
     @cached_property
     def _advance(self) -> Batched:
         rate, dt, count = self._rate(self.factor, self.wrong_form), self._dt, self.substeps
@@ -117,13 +144,7 @@ class DystsFlow(Simulated):
         return runge_kutta4_orbit(self._rate(1.0, False), self.initial()[0], gap, count, 21)
 
     def _rate(self, factor: float, wrong_form: bool) -> Rate:
-        given = self.source.params | (self.parameters or {})
-        values = [
-            given[name] if np.ndim(given[name]) else float(given[name]) for name in sorted(given)
-        ]
-        first = next((at for at, value in enumerate(values) if np.any(value)), None)
-        if first is not None:
-            values[first] = values[first] * factor
+        given, values, first = self._given, self._values(factor), self._first
         equations, rhs = self.source._rhs, type(self.source).rhs
         if rhs.__qualname__ != "DynSys.rhs":  # it reads its parameters from the object
             flow = type(self.source)()

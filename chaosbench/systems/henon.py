@@ -18,6 +18,7 @@ class Henon(Simulated):
     names = ("y",)
     memory = 2
     perturbed = "a"
+    fitted = ("a", "b")
 
     def initial(self) -> Array:
         return np.array([[1.005], [-0.3032]])

@@ -27,6 +27,7 @@ class _Field(Integrated):
     instability: float
 
     perturbed = "instability"
+    fitted = ("viscosity", "instability")
 
     @abstractmethod
     def derivatives(self) -> tuple[Array, Array, Array]:
@@ -35,6 +36,9 @@ class _Field(Integrated):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(f"u{point}" for point in range(self.points))
+
+    def written(self) -> None:
+        """The exponential integrator is not an expression."""
 
     @cached_property
     def integrator(self) -> ETDRK4:

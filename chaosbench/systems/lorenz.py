@@ -22,6 +22,7 @@ class Lorenz(Integrated):
 
     names = ("x", "y", "z")
     perturbed = "r"
+    fitted = ("sigma", "r", "b")
 
     def initial(self) -> Array:
         return np.array([[2.4151, 3.6936, 15.1426]])
@@ -29,6 +30,9 @@ class Lorenz(Integrated):
     def rate(self, x: Array, y: Array, z: Array) -> tuple[Array, Array, Array]:
         product = x * (40 * np.tanh(y / 40) if self.wrong_form else y)
         return self.sigma * (y - x), x * (self.r - z) - y, product - self.b * z
+
+    def rates(self, state: Array, time: float) -> tuple[Array, Array, Array]:
+        return self.rate(*state)
 
     def step(self, history: Array) -> Array:
         return runge_kutta4(self.rate, history[:, -1], self.dt, self.substeps)

@@ -23,6 +23,7 @@ class Lorenz96(Integrated):
     forcing: float
 
     perturbed = "forcing"
+    fitted = ("forcing",)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -35,6 +36,9 @@ class Lorenz96(Integrated):
         ring = x[self._ring]
         damping = x * (0.7 + 0.05 * np.abs(x)) if self.wrong_form else x
         return (ring[3:] - ring[:-3]) * ring[1:-2] - damping + self.forcing
+
+    def rates(self, state: Array, time: float) -> Array:
+        return self.rate(state)
 
     def step(self, history: Array) -> Array:
         state = np.ascontiguousarray(history[:, -1].T)

@@ -30,6 +30,7 @@ class MackeyGlass(Simulated):
 
     names = ("x",)
     perturbed = "gamma"
+    fitted = ("beta", "gamma", "n")
 
     def __post_init__(self) -> None:
         if self.tau / self.dt > _LONGEST_DELAY:

@@ -8,11 +8,15 @@ import numpy as np
 
 from chaosbench.data.columns import column_indices, with_inputs
 from chaosbench.data.series import Series
+from chaosbench.equations.python import Equations
+from chaosbench.equations.statement import Statement
+from chaosbench.equations.text import is_file
 from chaosbench.errors import ChaosbenchError
 from chaosbench.systems.base import Simulated, System
 
 _LEAST_PAUSE = 400  # samples between trials, so that one does not go on where the last one ended
 _SHORTEST_TRIAL = 10
+_SPARSEST = 5  # variables for each one that is measured
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,16 @@ class Measured(System):
         )
 
     def physics(self) -> Any:
-        """The equations need every variable."""
-        return self.whole.physics() if self.columns is None else None
+        """Only equations that name their states can do without some of them."""
+        own = self.whole.physics()
+        return own if self.columns is None or isinstance(own, Equations) or is_file(own) else None
+
+    def equations(self) -> Statement | None:
+        """None where too little of a wide system is measured to estimate the rest."""
+        whole = self.whole
+        if self.columns and isinstance(whole, Simulated):
+            return whole.equations() if _SPARSEST * len(self.columns) >= len(whole.names) else None
+        return whole.equations()
 
     def exponent(self) -> float | None:
         return self.whole.exponent()

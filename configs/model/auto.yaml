@@ -5,6 +5,9 @@ margin: 1.5
 baselines: [climatology, persistence, ar, parrot, physics, hybrid_linear]
 # Each is a model's name, then any overrides of its model and trainer. The likeliest come first.
 candidates:
+  - calibrated
+  - hybrid_discovered
+  - discovered
   - hybrid_nvar
   - nvar
   - hybrid_esn

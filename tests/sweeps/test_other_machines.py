@@ -76,4 +76,4 @@ def test_a_users_physics_may_round_otherwise_but_not_change():
     )
     for factor, planned in ((0.5 + 1e-7, True), (0.51, False)):
         other = job(factor)
-        assert is_as_planned(identity, other.config, other.task, other.physics) == planned
+        assert is_as_planned(identity, other.config, other.task, other.given) == planned

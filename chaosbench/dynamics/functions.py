@@ -24,12 +24,13 @@ _TOLERANCE = 1e-6  # of a step of the integrator, relative to the state
 @dataclass(frozen=True)
 class Sample:
     """A stretch of the training part: its `values` [time, dim] at the step `dt`, their `drive`,
-    and the names of the `inputs`."""
+    and the names of the `inputs` and of the variables."""
 
     values: Array
     drive: Array
     dt: float
     inputs: Sequence[str] = ()
+    names: Sequence[str] = ()
 
 
 def adapt(source: Any, sample: Sample) -> Physics:
@@ -51,23 +52,29 @@ def adapt(source: Any, sample: Sample) -> Physics:
         raise ChaosbenchError(
             f"the physics is not a function, but of type {type(source).__name__}.\n{HELP}"
         )
-    required = [p.name for p in _parameters(source) if p.default is p.empty]
-    time_first = len(required) > 1 and required[0].strip("_").casefold() in (
-        *_TIME_NAMES,
-        "tau",
-        "",
-    )
-    if not time_first and (len(required) < 2 or sample.inputs or required[1] in _TIME_NAMES):
-        physics = _map(source, histories[:, -1], latest, sample.inputs)
-        if len(required) > 1 and required[1] in _TIME_NAMES:
-            _refuse_a_rate(physics, sample)
-        return physics
-    return _flow(source, histories[:, -1], latest, sample)
+    if is_rate(source, sample.inputs):
+        return _flow(source, histories[:, -1], latest, sample)
+    physics = _map(source, histories[:, -1], latest, sample.inputs)
+    if set(_required(source)[1:2]) & set(_TIME_NAMES):
+        _refuse_a_rate(physics, sample)
+    return physics
+
+
+def is_rate(source: Any, inputs: Sequence[str]) -> bool:
+    """Whether `source` is a right-hand side, by its arguments."""
+    if hasattr(source, "step") or len(required := _required(source)) < 2:
+        return False
+    time_first = required[0].strip("_").casefold() in (*_TIME_NAMES, "tau", "")
+    return time_first or not (inputs or required[1] in _TIME_NAMES)
+
+
+def _required(function: Any) -> list[str]:
+    return [p.name for p in _parameters(function) if p.default is p.empty]
 
 
 def _map(function: Any, probes: Array, latest: Array, inputs: Sequence[str]) -> Physics:
     """Of states [batch, dim] or histories [batch, memory, dim], and of the `latest` drive."""
-    wanted, dim = _further_arguments(function, 1, inputs), probes.shape[-1]
+    wanted, dim = further_arguments(function, 1, inputs), probes.shape[-1]
     memory = probes.shape[1] if probes.ndim == 3 else 1
 
     def packed(states: Array, drive: Array) -> Array:
@@ -111,13 +118,13 @@ def _refuse_a_rate(physics: Physics, sample: Sample) -> None:
 
 def _flow(source: Any, states: Array, latest: Array, sample: Sample) -> Physics:
     """Between two samples an input runs in a straight line."""
-    wanted, dim = _further_arguments(source, 2, sample.inputs), states.shape[1]
+    wanted, dim = further_arguments(source, 2, sample.inputs), states.shape[1]
 
     def call(time: Any, y: Array, drive: Array) -> Array:
         further = {name: drive.T[at] for name, at in wanted.items()}
         return np.asarray(source(time, y.T, **further)).T
 
-    timed = _touches_time(lambda time: call(time, states[0].copy(), latest[0]))
+    timed = touches_time(lambda time: call(time, states[0].copy(), latest[0]))
     if not (timed or wanted):
         rate = batched(lambda y: call(0.0, y, latest), states)
 
@@ -148,7 +155,7 @@ def _reads(wanted: dict[str, Any], time: bool) -> tuple[str, ...]:
     return (TIME,) * time + (INPUTS,) * any(at != 0 for at in wanted.values())
 
 
-def _further_arguments(function: Any, usual: int, inputs: Sequence[str]) -> dict[str, Any]:
+def further_arguments(function: Any, usual: int, inputs: Sequence[str]) -> dict[str, Any]:
     """Where in a drive each argument after the `usual` ones is found. One that is named like an
     input, or `t`, gets that. Other required ones get the inputs in order, or a lone one all."""
     further, found = _parameters(function)[usual:], dict[str, Any]()
@@ -172,7 +179,7 @@ def _further_arguments(function: Any, usual: int, inputs: Sequence[str]) -> dict
     )
 
 
-def _touches_time(call: Callable[[Any], Any]) -> bool:
+def touches_time(call: Callable[[Any], Any]) -> bool:
     """Any use of the time fails on an object that is no number."""
     try:
         with np.errstate(all="ignore"):

@@ -6,7 +6,7 @@ from scipy.integrate import solve_ivp
 from support import SMALL_TASK
 
 import chaosbench
-from chaosbench.dynamics.equations import Sample, adapt
+from chaosbench.dynamics.functions import Sample, adapt
 
 SAMPLE = chaosbench.simulate("lorenz", steps=300).values
 

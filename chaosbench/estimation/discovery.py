@@ -1,0 +1,167 @@
+"""Finds the few terms that a law lacks.
+
+Near a fit, the smoother's cost is quadratic in the coefficients of all possible terms, with the
+states free to follow. The best subset under that cost is fitted in full, and kept if the evidence
+agrees. Then the cost is taken anew, since better equations give better states.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from chaosbench.equations.formulas import Function
+from chaosbench.equations.law import Law
+from chaosbench.equations.syntax import parsed
+from chaosbench.equations.terms import Term
+from chaosbench.estimation.annealing import RATIOS, annealed, rebalanced, rescaled
+from chaosbench.estimation.record import Estimate, Prior, Record
+from chaosbench.estimation.smoother import Linearised
+from chaosbench.estimation.subsets import Subsets
+from chaosbench.runtime.progress import past_soft_limit, track
+from chaosbench.typedefs import Array, Flags
+
+_ROUNDS = 14
+_WIDE = 1e3  # times the coefficient with which a term would move its state by its scale in a step
+_FINEST = 3e-6  # of the spread: what is left below that is the integrator's error
+_MOST_TERMS = 16  # for each state, on average
+
+Added = list[tuple[int, Term, float]]  # the state, the term and its coefficient
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The `fit` of the law with the `chosen` terms [states, terms], under that `prior`."""
+
+    chosen: Flags
+    fit: Linearised
+    prior: Prior
+    merit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    """Each of the `terms` may be added to the rule of each state. `extend` makes the law with some.
+    `start` is the fit of the law without any, and `base` its prior.
+
+    A term costs ln N + 2 ln K, for N measurements and K possible terms of its degree or less: the
+    extended BIC of Chen and Chen (2008).
+    """
+
+    terms: Sequence[Term]
+    extend: Callable[[Added], Law]
+    base: Prior
+    start: Linearised
+
+    @property
+    def record(self) -> Record:
+        return self.start.record
+
+    @property
+    def first(self) -> Estimate:
+        return self.start.estimate
+
+    def best(self) -> Found:
+        """Low degrees are tried first."""
+        start = self.start
+        none = np.zeros((self.first.law.size, len(self.terms)), bool)
+        best, seen = Found(none, start, self.base, self._merit(start, none)), {none.tobytes()}
+        top = int(self._degrees.max())
+        degree = min(2, top)
+        for _ in track(range(_ROUNDS), "terms"):
+            before = best
+            for chosen, values in self._proposals(before, degree):
+                if chosen.tobytes() not in seen and best is before:
+                    seen.add(chosen.tobytes())
+                    other = self._fitted(before, chosen, values)
+                    best = other if other.merit < best.merit else best
+            if (best is before and degree == top) or past_soft_limit():
+                break
+            degree = min(top, degree + (best is before or best.chosen.sum() > 6 * len(none)))
+        return best
+
+    @cached_property
+    def _degrees(self) -> Array:
+        return np.array([term.degree for term in self.terms])
+
+    @cached_property
+    def _prices(self) -> Array:
+        rivals = (self._degrees[:, None].clip(1) >= self._degrees).sum(axis=1) * self.first.law.size
+        return np.log(self.record.measured.sum()) + 2 * np.log(rivals)
+
+    @cached_property
+    def _widths(self) -> Array:
+        """Of the prior of each coefficient: [states, terms]."""
+        law, record = self.first.law, self.record
+        arguments = law.arguments_of(self.first.windows, record.drives)
+        values = _library(law, self.terms)(arguments)
+        spread = np.nan_to_num(np.nanstd(np.where(np.isfinite(values), values, np.nan), axis=1))
+        spread = np.where(spread > 0, spread, 1 / _WIDE)
+        return _WIDE * self.first.scale[:, None] / spread / (1 if law.statement.is_map else law.dt)
+
+    def _merit(self, fit: Linearised, chosen: Flags) -> float:
+        """A fit that is closer than the integrator can be earns nothing more."""
+        excess = max(0.0, np.log(_FINEST**2 / fit.noise_share**2 / fit.variance))
+        return fit.score + fit.spare * excess + float((chosen * self._prices).sum())
+
+    def _proposals(self, found: Found, degree: int) -> list[tuple[Flags, Array]]:
+        """Subsets of the terms up to that `degree`, with all parameters, best first."""
+        estimate, known = rebalanced(found.fit), len(self.base.free)
+        law, free = estimate.law, self.base.free
+        offered = (self._degrees <= degree) | found.chosen.any(axis=0)
+        terms = [term for term, own in zip(self.terms, offered, strict=True) if own]
+        only_base = np.pad(free, (0, len(law.values) - known))
+        here = Linearised.at(
+            self.record, estimate, replace(found.prior, free=only_base), terms=_library(law, terms)
+        )
+        coefficients = np.zeros(found.chosen.shape)
+        coefficients[found.chosen] = law.values[known:]
+
+        def joined(of_base: Array | float, of_terms: Array) -> Array:
+            own = np.broadcast_to(of_terms, coefficients.shape)[:, offered]
+            return np.concatenate([np.broadcast_to(of_base, known)[free], own.ravel()])
+
+        values = joined(law.values[:known], coefficients)
+        widths, centre = (
+            joined(self.base.width, self._widths),
+            joined(self.base.centre, np.zeros(1)),
+        )
+        prior = np.hstack([np.eye(len(values)), (values - centre)[:, None]]) / widths[:, None]
+        spare = self.record.measured.sum() - len(self.record.firsts) * law.size
+        floor = max(1e-5 * here.misfit.cost, spare * (_FINEST / here.noise_share) ** 2)
+        kept, degrees = joined(1, np.zeros(1)) > 0, joined(0, self._degrees)
+        subsets = Subsets(
+            here.gram + prior.T @ prior, values, joined(0, self._prices), kept, spare, floor
+        )
+        starts = [joined(1, found.chosen) > 0]
+        starts += [subsets.pruned(degrees <= limit) for limit in range(1, degree + 1)]
+        most = kept.sum() + _MOST_TERMS * law.size
+        options = [subsets.improved(one, degrees <= degree) for one in starts if one.sum() <= most]
+        ranked = sorted(
+            ((subsets.solved(one), one) for one in options), key=lambda pair: pair[0][0]
+        )
+        proposals = []
+        for (_, solved), one in ranked:
+            chosen, own = np.zeros_like(found.chosen), law.values[:known].copy()
+            chosen[:, offered], own[free] = one[~kept].reshape(law.size, -1), solved[kept]
+            own = own.clip(self.base.low, self.base.high)
+            if one.sum() <= most:
+                proposals.append((chosen, np.concatenate([own, solved[one & ~kept]])))
+        return proposals
+
+    def _fitted(self, near: Found, chosen: Flags, values: Array) -> Found:
+        known, base = len(self.base.free), self.base
+        pairs = zip(np.argwhere(chosen).tolist(), values[known:].tolist(), strict=True)
+        law = self.extend([(state, self.terms[term], value) for (state, term), value in pairs])
+        prior = Prior.of(law, np.concatenate([base.width, self._widths[chosen]]))
+        prior = replace(prior, centre=np.pad(base.centre, (0, len(values) - known)))
+        estimate = replace(rescaled(self.record, rebalanced(near.fit)), law=law.at(values))
+        reached = np.median(estimate.error / estimate.scale) / near.fit.noise_share
+        ratios = [ratio for ratio in RATIOS if ratio < max(15 * reached, 0.2)]
+        fit = annealed(self.record, estimate, prior, ratios)
+        return Found(chosen, fit, prior, self._merit(fit, chosen))
+
+
+def _library(law: Law, terms: Sequence[Term]) -> Function:
+    return law.function([parsed(term.text) for term in terms])

@@ -1,0 +1,119 @@
+"""What a fit of equations found, as a run keeps it."""
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+
+from chaosbench.dynamics.forecaster import FitRecord
+from chaosbench.equations.text import as_text
+from chaosbench.equations.writing import written
+from chaosbench.estimation.annealing import is_exact, rebalanced
+from chaosbench.estimation.calibration import Calibration
+from chaosbench.estimation.intervals import Intervals
+from chaosbench.estimation.residuals import Outcome
+from chaosbench.estimation.spectrum import Spectrum
+
+_SHOWN = 500  # rows of the fit, for its figure
+
+
+@dataclass(frozen=True)
+class Value:
+    """With its 95% interval. An end that is not finite is saved as None."""
+
+    name: str
+    value: float
+    low: float | None
+    high: float | None
+    fixed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """`terms` names the parameters of the terms that were found, if any were sought. `noise` and
+    `error` are in the units of each column and state, and there is no `error` where the equations
+    are exact. `missed` and `unexplained` are those of the Residuals. The fit used that many `rows`
+    of the `available` ones."""
+
+    outcome: Outcome
+    lines: list[str]
+    latex: list[str]
+    parameters: list[Value]
+    terms: list[str] | None
+    undetermined: list[list[str]]
+    states: list[str]
+    hidden: list[str]
+    relative: list[str]
+    noise: dict[str, float]
+    error: dict[str, float]
+    missed: float
+    unexplained: float
+    starts: int
+    rows: int
+    available: int
+    spectrum: Spectrum | None
+
+    @classmethod
+    def of(
+        cls, found: Calibration, terms: list[str] | None, spectrum: Spectrum | None, available: int
+    ) -> Self:
+        law, residuals, sizes = found.law, found.residuals, rebalanced(found.fit)
+        statement, columns = law.statement, found.fit.record.series.names
+        values, states = (
+            dict(zip(statement.parameters, law.values.tolist(), strict=True)),
+            [*statement.rules],
+        )
+        # Noise explains nothing: equations that were found must explain the record by themselves.
+        sought_in_vain = (
+            terms is not None and len(terms) == len(values) and residuals.explain_little
+        )
+        outcome = "failed" if sought_in_vain else residuals.outcome
+        spans = Intervals.of(found, failed=outcome == "failed")
+        ends = zip(
+            spans.low.tolist(), spans.high.tolist(), (~found.prior.free).tolist(), strict=True
+        )
+        numbers = {name: values[name] for name in terms or ()}
+        exact = is_exact(found.fit) or residuals.negligible
+        return cls(
+            outcome=outcome,
+            lines=written(statement, numbers),
+            latex=written(statement, numbers, latex=True),
+            parameters=[
+                Value(*named, *end) for named, end in zip(values.items(), ends, strict=True)
+            ],
+            terms=terms,
+            undetermined=spans.undetermined,
+            states=states,
+            hidden=[name for name, hidden in zip(states, law.hidden, strict=True) if hidden],
+            relative=[name for name, log in zip(columns, law.logged, strict=True) if log],
+            noise=dict(zip(columns, sizes.noise.tolist(), strict=True)),
+            error={} if exact else dict(zip(states, sizes.error.tolist(), strict=True)),
+            missed=residuals.missed,
+            unexplained=residuals.unexplained,
+            starts=found.starts,
+            rows=len(found.fit.record),
+            available=available,
+            spectrum=None if outcome == "failed" else spectrum,
+        )
+
+
+def recorded(findings: Findings, found: Calibration) -> FitRecord:
+    """With the equations as text, and the end of the longest stretch that was fitted."""
+    law, series, states = found.law, found.fit.record.series, found.fit.estimate.states
+    span = max(series.spans[::-1], key=lambda span: span.stop - span.start)
+    rows = slice(max(span.start, span.stop - _SHOWN), span.stop)
+    measured = np.exp(series.values[rows], where=law.logged, out=series.values[rows].copy())
+    samples = {
+        "time": series.drive[rows, 0],
+        "measured": measured,
+        "fitted": law.columns(states[rows], series.drive[rows]),
+        "hidden": states[rows][:, law.hidden],
+    }
+    text = as_text(law.statement.with_values(law.values.tolist()))
+    failed = findings.outcome == "failed"
+    return FitRecord(
+        facts={"equations": asdict(findings)},
+        equations="# This fit failed: these do not describe the record.\n" * failed + text,
+        samples=samples,
+        failure="its equations do not fit" if failed else None,
+    )

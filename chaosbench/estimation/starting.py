@@ -1,0 +1,73 @@
+"""Where a fit starts, when nothing is known of the hidden states."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chaosbench.equations.law import Law
+from chaosbench.errors import ChaosbenchError
+from chaosbench.estimation.annealing import first_noise, rescaled, staged
+from chaosbench.estimation.record import Estimate, Prior, Record
+from chaosbench.estimation.smoother import smoothed
+from chaosbench.typedefs import Array
+
+_SMALL = 0.1  # of the columns' spread. At exactly 0, many equations have a fixed point or a pole
+_ROUNDS, _SETTLED = 8, 1.5  # of rescaling, and the factor by which a scale then still changes
+_FELT = 0.1  # of the states' scale, in one step
+_PROBES = 200
+
+
+def first_guess(record: Record, law: Law) -> Array:
+    """A value for each state [size]: its `start`, or else a small one."""
+    small = _SMALL * record.spread.mean()
+    return np.array([law.statement.start.get(name, small) for name in law.statement.rules])
+
+
+def guessed(record: Record, law: Law, guess: Array) -> Estimate:
+    """States are their measurements where they have any, and otherwise the `guess` [size]."""
+    states, closed = np.tile(guess, (len(record), 1)), record.series.interpolated().values
+    closed = np.exp(closed, where=law.logged, out=closed.copy())
+    states[:, law.direct[law.direct >= 0]] = closed[:, law.direct >= 0]
+    scale = np.maximum(np.abs(guess), record.spread.mean())
+    return rescaled(record, Estimate(law, states, first_noise(record), scale, scale))
+
+
+def check_defined(record: Record, estimate: Estimate) -> None:
+    """Refuse equations that have no value at most of these states."""
+    law, rows = estimate.law, np.arange(0, len(record) - record.memory, len(record) // _PROBES + 1)
+    rules = law.rules_at(estimate.windows[rows], record.drives[rows])
+    views = law.observe(estimate.states[rows], record.series.drive[rows])
+    for section, names, values in (
+        ("rules", list(law.statement.rules), rules),
+        ("observe", record.series.names, views),
+    ):
+        for at in np.flatnonzero(np.isfinite(values).mean(axis=0) < 0.5):
+            with law.statement.at(section, names[at]):
+                raise ChaosbenchError(
+                    f"the equation of {names[at]} is not finite on the training data.\nCheck its "
+                    "parameters and units, or give the hidden states a value under `start:`."
+                )
+
+
+def with_hidden_states(record: Record, estimate: Estimate, prior: Prior) -> Estimate:
+    """Those that the rough parameters imply. Free parameters would rather explain them away."""
+    for _ in range(_ROUNDS if estimate.law.hidden.any() else 0):
+        fit = smoothed(record, staged(record, estimate, 1.0), prior.held(), 6, 1.0)
+        before, estimate = estimate.scale, rescaled(record, fit.estimate)
+        if (np.abs(np.log(estimate.scale / before)) < np.log(_SETTLED)).all():
+            break
+    return estimate
+
+
+def rough_prior(record: Record, estimate: Estimate) -> Prior:
+    """A rough value may be off by its own size. One of 0 may be as large as would be felt."""
+    law, rows = estimate.law, np.flatnonzero(record.follows)[:: len(record) // _PROBES + 1]
+    prior = Prior.of(law, np.abs(law.values))
+    if prior.width.all():
+        return prior
+    by_step = law.linearised(estimate.windows[rows], record.drives[rows]).by_parameter
+    by_view = law.observed(estimate.states[rows], record.series.drive[rows]).by_parameter
+    slopes = np.hstack([by_step / estimate.scale[:, None], by_view / record.spread[:, None]])
+    felt = np.nanmedian(np.abs(slopes).max(axis=1), axis=0)
+    width = np.where(felt > 0, _FELT / np.where(felt > 0, felt, 1), 1.0)
+    return replace(prior, width=np.where(prior.width > 0, prior.width, width))

@@ -1,0 +1,124 @@
+"""Sparse equations that are found from the record, or the few terms that given ones lack."""
+
+import ast
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Interval
+
+from chaosbench.data.scaling import Scaler
+from chaosbench.data.series import Series
+from chaosbench.equations import terms as vocabulary
+from chaosbench.equations.binding import bind
+from chaosbench.equations.law import Law
+from chaosbench.equations.statement import Statement, located
+from chaosbench.equations.syntax import TIME, parsed
+from chaosbench.equations.terms import Term
+from chaosbench.errors import UnsuitableError
+from chaosbench.estimation.annealing import RATIOS, SIGNIFICANT, annealed
+from chaosbench.estimation.calibration import Calibration, completed, judged, searched
+from chaosbench.estimation.discovery import Added, Discovery
+from chaosbench.estimation.record import Prior
+from chaosbench.estimation.starting import first_guess, guessed
+from chaosbench.models.calibrated import Calibrated
+
+_MOST_COEFFICIENTS = 700
+_HIGHEST_DEGREE = 5
+_SMOOTH = 0.4  # the correlation of successive samples, above which a flow is tried first
+
+
+@dataclass(kw_only=True)
+class Discovered(Calibrated):
+    """The possible terms are polynomials up to a `degree`, and the further `terms` as text. Without
+    a law, the `form` is that of a flow or of a map. What is None is chosen by the evidence."""
+
+    degree: Annotated[int, Interval(ge=0, le=9)] | None
+    terms: list[str]
+    form: Literal["flow", "map"] | None
+
+    def check(self, train: Series) -> None:
+        if self.law and not self.law.statement.is_text:
+            raise UnsuitableError(
+                "terms can only be added to equations that can be written out, and these are "
+                "code.\nUse model=calibrated, or give them as text (docs/your-own-equations.md)."
+            )
+        for statement in self._statements(train):
+            self._space(statement, train)
+        super().check(train)
+
+    def calibration(self, train: Series) -> tuple[Calibration, list[str]]:
+        rivals = []
+        for statement in self._statements(train):
+            rivals.append(self._discovered(statement, train))
+            if rivals[-1][1].settled:
+                break
+        # A finely sampled flow is a map too, but one that nobody would write.
+        best = min(
+            rivals,
+            key=lambda r: (
+                r[1].residuals.explain_little,
+                r[0] + SIGNIFICANT * r[1].law.statement.is_map,
+            ),
+        )[1]
+        found = completed(best, train)
+        known = self.law.statement.parameters if self.law else {}
+        return found, [name for name in found.law.statement.parameters if name not in known]
+
+    def _statements(self, train: Series) -> list[Statement]:
+        if self.law:
+            return [self.law.statement]
+        scaled = Scaler.fit(train.values).scale(train.interpolated().values)
+        is_rough = np.mean(scaled[1:] * scaled[:-1]) < _SMOOTH
+        forms = [self.form == "map"] if self.form else [bool(is_rough), not is_rough]
+        return [vocabulary.blank(train, is_map) for is_map in forms]
+
+    def _space(self, statement: Statement, train: Series) -> tuple[Law, list[Term], list[ast.expr]]:
+        """The law without further terms, the possible ones, and what these are made of."""
+        with located("in model.terms"):
+            own = [parsed(text) for text in self.terms]
+        law = bind(statement, train.names, train.roles.inputs, train.dt, own)
+        states = list(statement.rules)
+        angles = [states[at] for at in law.direct[train.angles] if at >= 0]
+        inputs = law.arguments[law.arguments.index(TIME) + 1 :]
+        delays = statement.is_map and not self.law
+        parts = vocabulary.factors(states, angles, inputs, train, delays)
+        most = vocabulary.most_degree(len(parts), _MOST_COEFFICIENTS // len(states))
+        degree = min(most, _HIGHEST_DEGREE) if self.degree is None else self.degree
+        if max(degree, 2 * (self.degree is None and not self.law)) > most or not most:
+            raise UnsuitableError(
+                f"polynomials of degree {max(degree, 2)} in {len(parts)} variables give "
+                f"{len(states)} equations over {_MOST_COEFFICIENTS} coefficients, which is the "
+                "limit.\nChoose fewer with system.columns, lower model.degree, or use model=nvar."
+            )
+        terms = vocabulary.polynomials(parts, degree) + vocabulary.couplings(angles)
+        terms += [Term(text, 1) for text in self.terms]
+        further = [*own, *map(parsed, parts)]
+        return bind(statement, train.names, train.roles.inputs, train.dt, further), terms, further
+
+    def _discovered(self, statement: Statement, train: Series) -> tuple[float, Calibration]:
+        law, terms, further = self._space(statement, train)
+        states = list(statement.rules)
+
+        def extend(added: Added, further: list[ast.expr] = further) -> Law:
+            named = [(states[state], term, value) for state, term, value in added]
+            whole = vocabulary.extended(statement, named, law.arguments)
+            return bind(whole, train.names, train.roles.inputs, train.dt, further)
+
+        if self.law:
+            first = replace(self, law=law)._searched_fit(train)
+            start, prior = first.fit, first.prior
+        else:
+            record, prior = searched(train, law), Prior.of(law, np.zeros(0))
+            start = annealed(
+                record, guessed(record, law, first_guess(record, law)), prior, RATIOS[:3]
+            )
+        found = Discovery(terms, extend, prior, start).best()
+        # Without the delays that no term took, which would only cost samples.
+        own = found.fit.estimate.law
+        lean = bind(own.statement, train.names, train.roles.inputs, train.dt).at(own.values)
+        fit = found.fit
+        if lean.memory < own.memory or lean.needs != own.needs:
+            record = replace(fit.record, memory=lean.memory)
+            fit = annealed(record, replace(fit.estimate, law=lean), found.prior, RATIOS[1:])
+        return found.merit, judged(fit, found.prior)

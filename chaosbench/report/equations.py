@@ -1,0 +1,132 @@
+"""In words and a table: the equations that a run fitted, and how far to believe them."""
+
+import math
+
+from chaosbench.data.clock import singular
+from chaosbench.estimation.findings import Findings, Value
+from chaosbench.estimation.spectrum import Spectrum
+from chaosbench.report.table import Table, listed, number
+from chaosbench.runs.run import Run
+
+_MOST_LINES = 12
+_MOST_SIZES = 6
+
+
+def lines(run: Run, most: int | None = _MOST_LINES) -> list[str]:
+    """The equations. Those that were sought in vain are not shown."""
+    found = run.facts.equations
+    if not found or _in_vain(found):
+        return []
+    cut = most is not None and len(found.lines) > most
+    return [*found.lines[:3], "… (equations.yaml has them all)"] if cut else found.lines
+
+
+def latex(run: Run) -> str:
+    if not (found := run.facts.equations) or not lines(run):
+        return ""
+    body = " \\\\\n".join(f"  {line.replace(' = ', ' &= ', 1)}" for line in found.latex)
+    return f"\\begin{{align}}\n{body}\n\\end{{align}}"
+
+
+def parameter_tables(run: Run) -> list[Table]:
+    found = run.facts.equations
+    if not (found and found.parameters) or _in_vain(found):
+        return []
+    loose = {name for group in found.undetermined for name in group}
+
+    def row(one: Value) -> list[str]:
+        if one.fixed or one.name in loose or one.low is None or one.high is None:
+            why = "fixed" if one.fixed else "not determined" if one.name in loose else "–"
+            return [one.name, f"{one.value:.4g}", why]
+        size, width = max(abs(one.low), abs(one.high), 1e-300), max(one.high - one.low, 1e-300)
+        digits = int(min(max(2 + math.log10(size / width), 3), 9))
+        return [
+            one.name,
+            f"{one.value:#.{digits}g}",
+            f"{one.low:#.{digits}g} to {one.high:#.{digits}g}",
+        ]
+
+    rows = [row(one) for one in found.parameters]
+    return [Table("Parameters", ["name", "value", "95% interval"], rows)]
+
+
+def findings(run: Run) -> list[str]:
+    if not (found := run.facts.equations):
+        return []
+    said = [_outcome(found)]
+    if found.outcome == "failed":
+        return said
+    if found.terms is not None and len(found.terms) < len(found.parameters):
+        count = len(found.terms)
+        said.append(
+            f"The equations lacked {count} term{'s' * (count > 1)}: {listed(found.terms)}."
+            if count
+            else "No further term improves the equations."
+        )
+    for group in found.undetermined:
+        said.append(
+            f"The data cannot separate {listed(group)}. Fix one of them, or measure more states."
+            if len(group) > 1
+            else f"The data do not determine {group[0]}."
+        )
+    noise = {f"{k} (relative)" if k in found.relative else k: v for k, v in found.noise.items()}
+    said.append(f"Noise, as a standard deviation: {_sizes(noise)}.")
+    if found.error:
+        said[-1] += f" Error of a step: {_sizes(found.error)}."
+    if found.hidden:
+        said.append(f"Hidden states, which were estimated: {listed(found.hidden)}.")
+    if found.rows < found.available:
+        said.append(f"The fit used {found.rows:,} of the {found.available:,} training samples.")
+    return [*said, _spectrum(found.spectrum, singular(run.results.data.unit))]
+
+
+def _in_vain(found: Findings) -> bool:
+    return (
+        found.outcome == "failed"
+        and len(found.terms or ()) == len(found.parameters)
+        and found.terms is not None
+    )
+
+
+def _outcome(found: Findings) -> str:
+    miss = f"miss {found.missed:.0%} of the change in a step"
+    if found.unexplained > found.missed:
+        miss = f"leave {found.unexplained:.0%} of the spread unexplained"
+    elif found.missed < 0.01:
+        miss = f"miss {number(100 * found.missed)}% of the change in a step"
+    if _in_vain(found):
+        return (
+            f"No sparse equations fit this record: the best ones {miss}. Some of its variables may "
+            "not be measured, or it may be random. Use model=auto, or add to model.terms."
+        )
+    if found.outcome == "failed":
+        return (
+            f"The fit FAILED: from {found.starts} starts, the best equations {miss}, and their "
+            "residuals are not noise. Do not use these parameters. Check the equations and their "
+            "unit of time, or give nearer values and a `start`."
+        )
+    if found.outcome == "approximate":
+        hint = " model=hybrid_discovered looks for a missing term." * (found.terms is None)
+        return (
+            f"The equations are approximate: they {miss}, and their residuals are not noise. "
+            f"Such errors do not average out, so the intervals are widened.{hint}"
+        )
+    random = ", with random errors in each step" * bool(found.error)
+    return f"The equations fit{random}: their residuals pass as noise."
+
+
+def _sizes(sizes: dict[str, float]) -> str:
+    if len(sizes) > _MOST_SIZES:
+        return f"from {number(min(sizes.values()))} to {number(max(sizes.values()))}"
+    return ", ".join(f"{number(size)} in {name}" for name, size in sizes.items())
+
+
+def _spectrum(spectrum: Spectrum | None, unit: str) -> str:
+    if not spectrum:
+        return "Free runs of the fitted equations escape, so they have no Lyapunov spectrum."
+    first, *others = map(number, spectrum.exponents)
+    shown = listed([f"{first} ± {spectrum.error:.2g}", *others])
+    size = (
+        "" if spectrum.dimension is None else f"; Kaplan-Yorke dimension {spectrum.dimension:.2f}"
+    )
+    return f"Lyapunov spectrum of the fitted equations, per {unit}: {shown}{size}."
