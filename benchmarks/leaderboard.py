@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
+import lab
 import numpy as np
 from matplotlib.lines import Line2D
 
@@ -135,7 +136,10 @@ def main(folder: Path, quick: bool) -> None:
     runs = run_sweep(common, QUICK if quick else GRIDS, report=False)
     entries = [entry for group in compare(run.path for run in runs).groups for entry in group]
     draw(entries, folder / "leaderboard.png")
-    (folder / "leaderboard.md").write_text(text := "\n".join(tables(entries)), "utf-8")
+    cases, seeds = (["lorenz_x_short"], [0]) if quick else (list(lab.CASES), range(5))
+    suite = lab.table(cases, ["calibrated"], seeds).markdown()
+    text = "\n".join([*tables(entries), f"## The lab suite\n\n{suite}"])
+    (folder / "leaderboard.md").write_text(text, "utf-8")
     print(f"{text}\nThe tables and the figure are in {folder}")
 
 
