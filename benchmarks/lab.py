@@ -147,7 +147,10 @@ def scored(case: Case, models: Sequence[str], seed: int) -> dict[str, tuple[Arra
     """The valid time from each start, and the seconds, of the oracle and of each model."""
     starts = case.samples + HISTORY + APART * np.arange(STARTS)
     states, clean, noisy = case.record(starts[-1] + HORIZON, seed)
-    histories, drive = noisy.histories(starts, HISTORY), noisy.drive_around(starts, HISTORY, HORIZON)
+    histories, drive = (
+        noisy.histories(starts, HISTORY),
+        noisy.drive_around(starts, HISTORY, HORIZON),
+    )
 
     def valid_times(forecast: Array) -> Array:
         errors = (forecast - windows(clean, HORIZON)[starts]) / clean.std(axis=0)
@@ -173,7 +176,11 @@ def table(names: Sequence[str], models: Sequence[str], seeds: Sequence[int]) -> 
         rows.append([f"`{name}`", number(best)])
         for model in models:
             own = np.median([one[model][0] for one in each])
-            rows[-1] += [number(own), f"{own / best:.2f}", number(max(one[model][1] for one in each))]
+            rows[-1] += [
+                number(own),
+                f"{own / best:.2f}",
+                number(max(one[model][1] for one in each)),
+            ]
         print(*rows[-1], file=sys.stderr, flush=True)
     columns = [text for model in models for text in (f"`{model}`", "over the oracle", "seconds")]
     title = f"Median valid time, from {STARTS} starts for each of {len(seeds)} seeds"

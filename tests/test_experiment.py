@@ -16,7 +16,10 @@ pytestmark = pytest.mark.usefixtures("no_figures")
 MODELS = list(options("model"))
 SYSTEMS = [name for name in options("system") if name not in ("file", "dysts")]
 RECORDS = ["sunspots", "sst"]
+WIDE = ["ks", "ks_periodic", "lorenz96"]
 QUICK = {
+    "calibrated": ["model.starts=1"],
+    "discovered": ["model.starts=1", "model.degree=2"],
     "lstm": SMALL_NETWORK,
     "mlp": [*SMALL_NETWORK, "model.restarts=2"],
     "nvar": ["model.search.trials=3"],
@@ -35,9 +38,20 @@ def _few_free_runs(monkeypatch):
 def small(model, system="lorenz"):
     data = SMALL_TASK if system in RECORDS else TINY
     sizes = [size for family, sizes in QUICK.items() if family in model for size in sizes]
-    if "mlp" in model and system in ("ks", "ks_periodic", "lorenz96"):
+    if "mlp" in model and system in WIDE:
         sizes += ["system.columns=[2,3]"]
+    if model == "calibrated" and system in WIDE:
+        sizes += ["system.train_steps=40"]
     return [f"system={system}", f"model={model}", *data, *sizes]
+
+
+def unsuitable(system, model):
+    """What the refusal says, if there is one."""
+    if system in RECORDS and ("hybrid" in model or model in ("physics", "calibrated")):
+        return "needs equations"
+    if system == "lorenz_x" and "hybrid" in model and model != "hybrid_discovered":
+        return "whose states are all measured"
+    return "limit|written out" if system in WIDE and "discovered" in model else None
 
 
 def outcome(overrides, change=lambda values, task: None):
@@ -55,8 +69,8 @@ def outcome(overrides, change=lambda values, task: None):
 @pytest.mark.parametrize("system", SYSTEMS)
 @pytest.mark.parametrize("model", MODELS)
 def test_every_pair_runs_and_loads_as_it_ran(system, model):
-    if system in [*RECORDS, "lorenz_x"] and ("hybrid" in model or model == "physics"):
-        with pytest.raises(UnsuitableError, match="needs equations"):
+    if why := unsuitable(system, model):
+        with pytest.raises(UnsuitableError, match=why):
             experiment(*small(model, system))
         return
     job = experiment(*small(model, system))

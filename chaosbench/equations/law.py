@@ -20,6 +20,7 @@ from chaosbench.typedefs import Array, Flags, Indices
 STIFF = 0  # in place of a count of substeps
 
 _SUBSTEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
+_PLAIN_SUBSTEPS = 12  # the most, unless the law may be stiff
 _UNSTABLE = 1e-3  # of a state's scale: an error that is left at the most substeps
 _STIFF_TOLERANCES = (1e-6, 1e-3)
 
@@ -59,6 +60,7 @@ class Law:
     needs: tuple[str, ...]
     substeps: int
     tolerance: Array
+    may_be_stiff: bool = True
 
     @property
     def size(self) -> int:
@@ -76,27 +78,29 @@ class Law:
             return self._dynamics.advance(state, drive)
         return self._step(state.window, drive, None).T, None
 
-    def linearised(self, window: Array, drive: Array, terms: Function | None = None) -> Linear:
-        """The step from each `window` [batch, memory, size]. Each of the `terms`, added to each
-        state's rule in turn, counts as a further parameter whose value is 0."""
-        stages: list[Sequence[Any]] = []
+    def linearised(self, window: Array, drive: Array) -> Linear:
+        """The step from each `window` [batch, memory, size]."""
         if self.statement.dynamics or self.substeps == STIFF:
-            found = self._differenced(window, drive)
-            if not terms:
-                return found
-            # By the trapezoid rule, which is near enough to rank them.
-            stages = [
-                self._arguments(x.T, window, drive, at)
-                for at, x in enumerate((window[:, -1], found.value))
-            ]
-            weights = self.dt / 2 * np.stack(np.broadcast_arrays(found.by_state, np.eye(self.size)))
+            return self._differenced(window, drive)
+        return self._differentiated(window, drive, [])[0]
+
+    def with_terms(self, window: Array, drive: Array, terms: Function, following: Array) -> Linear:
+        """The same, where each of the `terms`, added to each state's rule in turn, is a further
+        parameter whose value is 0. They are taken along a path that is bent to end at the states
+        `following`, as it would if the law had the terms that it lacks."""
+        stages, size = list[Sequence[Any]](), self.size
+        if self.substeps == STIFF:  # the trapezoid rule is near enough to rank them
+            found, shares = self._differenced(window, drive), [0.0, 1.0]
+            ends = zip((window[:, -1], found.value), shares, strict=True)
+            stages = [self._arguments(state.T, window, drive, share) for state, share in ends]
+            weights = self.dt / 2 * np.stack(np.broadcast_arrays(found.by_state, np.eye(size)))
         else:
-            found, weights = self._differentiated(window, drive, stages)
-        if not terms:
-            return found
+            (found, weights), shares = self._differentiated(window, drive, stages), self._shares
+        arguments = self._stacked(stages)
+        for at, miss in enumerate((following - found.value).T):
+            arguments[at] = arguments[at] + np.outer(shares, miss)
         flat = weights.reshape(len(weights), len(window), -1).transpose(1, 2, 0)
-        added = flat @ terms(self._stacked(stages)).transpose(2, 1, 0)
-        added = added.reshape(len(window), self.size, -1)
+        added = (flat @ terms(arguments).transpose(2, 1, 0)).reshape(len(window), size, -1)
         return found._replace(by_parameter=np.concatenate([found.by_parameter, added], axis=2))
 
     def rules_at(self, window: Array, drive: Array) -> Array:
@@ -146,18 +150,21 @@ class Law:
         def step(count: int) -> Array:
             return replace(self, substeps=count).advance(State(window), drive)[0] / scale
 
-        for count in _SUBSTEPS:
+        counts = [count for count in _SUBSTEPS if self.may_be_stiff or count <= _PLAIN_SUBSTEPS]
+        for count in counts:
             errors = np.abs(step(count) - step(2 * count)).max(axis=1)
             errors = np.sort(np.nan_to_num(errors, nan=np.inf, posinf=np.inf))
             # A few may cross a kink, where more steps gain little, or leave the rule's domain.
-            if (
-                errors[int(0.95 * len(errors))] <= share
-                and errors[int(0.99 * len(errors))] < 20 * share
-            ):
+            usual, rare = errors[int(0.95 * len(errors))], errors[int(0.99 * len(errors))]
+            if usual <= share and rare < 20 * share:
                 return replace(self, substeps=count)
-        if self.delays or errors[int(0.95 * len(errors))] < _UNSTABLE:
-            return replace(self, substeps=_SUBSTEPS[-1])
-        return replace(self, substeps=STIFF, tolerance=np.clip(share, *_STIFF_TOLERANCES) * scale)
+        if self.may_be_stiff and not self.delays and not rare < _UNSTABLE:
+            slopes = np.nan_to_num(self.rule.jacobian(self.arguments_of(window, drive), self.size))
+            if np.linalg.eigvals(slopes).real.min() * self.dt < -counts[-1]:
+                tolerance = np.clip(share, *_STIFF_TOLERANCES) * scale
+                return replace(self, substeps=STIFF, tolerance=tolerance)
+        # Equations that blow up within a step gain nothing from more of them.
+        return replace(self, substeps=counts[-1] if usual < 1 else _PLAIN_SUBSTEPS)
 
     @cached_property
     def _dynamics(self) -> Dynamics:

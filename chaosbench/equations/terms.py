@@ -83,7 +83,8 @@ def extended(
     rules, parameters = dict(statement.rules), dict(statement.parameters)
     taken = {*rules, *parameters, *statement.let, *inputs}
     for state, term, value in added:
-        spelled = re.sub(r"\W+", "_", re.sub(r"\*\*|\([\d.e+-]+ \* t\)", "", term.text)).strip("_")
+        spelled = re.sub(r"\*\*|\([\d.e+-]+ \* t\)", "", term.text).replace("(t - ", "_lag")
+        spelled = re.sub(r"\W+", "_", spelled).strip("_")
         name = unused(f"{state}_{spelled}", taken)
         tree = parsed(term.text)
         is_sum = isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Add | ast.Sub)

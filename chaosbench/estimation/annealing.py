@@ -58,14 +58,21 @@ def stages(
 
 
 def annealed(
-    record: Record, estimate: Estimate, prior: Prior, ratios: Sequence[float] = RATIOS
+    record: Record,
+    estimate: Estimate,
+    prior: Prior,
+    ratios: Sequence[float] = RATIOS,
+    hopeless: float = np.inf,
 ) -> Linearised:
-    """The fit with exact equations, unless the evidence is clearly for another stage."""
+    """The fit with exact equations, unless the evidence is clearly for another stage. It ends at
+    once at a `hopeless` score."""
     best, worse = None, 0
     for fit in stages(record, estimate, prior, ratios):
         if best is None or fit.score < best.score:
             best, worse = fit, 0
         elif (worse := worse + (fit.score > best.score + 5 * SIGNIFICANT)) == 2:
+            break
+        if best.score > hopeless:
             break
     assert best
     return fit if is_exact(fit) and fit.score < best.score + SIGNIFICANT else best

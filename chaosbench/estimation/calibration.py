@@ -28,6 +28,7 @@ _FEWEST_ROWS, _MOST_SEARCHED = 300, 3000
 _SCATTER = 0.5  # of a further start's parameters, in the logarithm
 _FIRST_ROWS = 30  # of a record that grows
 _AGREED = 3  # starts that must reach the best minimum, for an inexact fit to be believed
+_ALIKE = 0.1  # a difference in the score, for each measurement
 _FEW_VALUES = 80
 _TO_CONVERGENCE = 25, 1e-3  # iterations, and their tolerance
 _TILTS = 6
@@ -75,7 +76,10 @@ def searched_fit(record: Record, law: Law, starts: int, rng: np.random.Generator
         scores.append(found.fit.score + prior.cost(found.law.values))
         if best is None or scores[-1] < min(scores[:-1]) - (not found.settled):
             best = found
-        agreed = sum(score < min(scores) + SIGNIFICANT for score in scores) >= _AGREED
+        agreed = (
+            sum(score < min(scores) + max(SIGNIFICANT, _ALIKE * best.fit.spare) for score in scores)
+            >= _AGREED
+        )
         if best.settled or (agreed and best.residuals.outcome != "failed") or past_soft_limit():
             break
     assert best

@@ -22,9 +22,12 @@ from chaosbench.estimation.subsets import Subsets
 from chaosbench.runtime.progress import past_soft_limit, track
 from chaosbench.typedefs import Array, Flags
 
-_ROUNDS = 14
+_ROUNDS, _TRIED = 14, 3  # and the most subsets that are fitted in one
+_PATIENCE = 30  # substeps, summed over the subsets that were fitted in vain
 _WIDE = 1e3  # times the coefficient with which a term would move its state by its scale in a step
 _FINEST = 3e-6  # of the spread: what is left below that is the integrator's error
+_MOST_GAIN = 1e-2  # of the cost: a fall below that in one round is not believed
+_MILD = 8  # substeps
 _MOST_TERMS = 16  # for each state, on average
 
 Added = list[tuple[int, Term, float]]  # the state, the term and its coefficient
@@ -68,15 +71,16 @@ class Discovery:
         none = np.zeros((self.first.law.size, len(self.terms)), bool)
         best, seen = Found(none, start, self.base, self._merit(start, none)), {none.tobytes()}
         top = int(self._degrees.max())
-        degree = min(2, top)
+        degree, wasted = min(2, top), 0
         for _ in track(range(_ROUNDS), "terms"):
             before = best
-            for chosen, values in self._proposals(before, degree):
-                if chosen.tobytes() not in seen and best is before:
+            for chosen, values in self._proposals(before, degree)[:_TRIED]:
+                if chosen.tobytes() not in seen and best is before and wasted < _PATIENCE:
                     seen.add(chosen.tobytes())
                     other = self._fitted(before, chosen, values)
                     best = other if other.merit < best.merit else best
-            if (best is before and degree == top) or past_soft_limit():
+                    wasted += (other is not best) * (other.fit.estimate.law.substeps or _MILD)
+            if (best is before and degree == top) or wasted >= _PATIENCE or past_soft_limit():
                 break
             degree = min(top, degree + (best is before or best.chosen.sum() > 6 * len(none)))
         return best
@@ -129,7 +133,7 @@ class Discovery:
         )
         prior = np.hstack([np.eye(len(values)), (values - centre)[:, None]]) / widths[:, None]
         spare = self.record.measured.sum() - len(self.record.firsts) * law.size
-        floor = max(1e-5 * here.misfit.cost, spare * (_FINEST / here.noise_share) ** 2)
+        floor = max(_MOST_GAIN * here.misfit.cost, spare * (_FINEST / here.noise_share) ** 2)
         kept, degrees = joined(1, np.zeros(1)) > 0, joined(0, self._degrees)
         subsets = Subsets(
             here.gram + prior.T @ prior, values, joined(0, self._prices), kept, spare, floor
@@ -154,12 +158,14 @@ class Discovery:
         known, base = len(self.base.free), self.base
         pairs = zip(np.argwhere(chosen).tolist(), values[known:].tolist(), strict=True)
         law = self.extend([(state, self.terms[term], value) for (state, term), value in pairs])
+        # A wrong term often makes a law stiff, and is not worth the time.
+        law = replace(law, may_be_stiff=not 0 < self.first.law.substeps < _MILD)
         prior = Prior.of(law, np.concatenate([base.width, self._widths[chosen]]))
         prior = replace(prior, centre=np.pad(base.centre, (0, len(values) - known)))
         estimate = replace(rescaled(self.record, rebalanced(near.fit)), law=law.at(values))
         reached = np.median(estimate.error / estimate.scale) / near.fit.noise_share
         ratios = [ratio for ratio in RATIOS if ratio < max(15 * reached, 0.2)]
-        fit = annealed(self.record, estimate, prior, ratios)
+        fit = annealed(self.record, estimate, prior, ratios, near.merit + near.fit.spare)
         return Found(chosen, fit, prior, self._merit(fit, chosen))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -76,7 +76,8 @@ class Filter:
 
     @classmethod
     def restored(cls, state: Arrays) -> Self:
-        return cls(**{key: value if value.ndim else value.item() for key, value in state.items()})
+        settings: dict[str, Any] = {key: v if v.ndim else v.item() for key, v in state.items()}
+        return cls(**settings)
 
     def estimate(
         self, dynamics: Dynamics, view: View, history: Array, drive: Array, memory: int
@@ -142,7 +143,7 @@ class Filter:
     ) -> tuple[Array, Array, Array]:
         """The members after one step and its `sample`; the χ² of their forecast, and its misfit."""
         (starts, count, memory, size), drives = members.shape, drive.repeat(self.members, axis=0)
-        known, scores = ~np.isnan(sample[:, None]) & (self.noise > 0), []
+        known, scores = ~np.isnan(sample[:, None]) & (self.noise > 0), list[Array]()
         for left in range(self.passes, 0, -1):
             following = dynamics.advance(State(members.reshape(-1, memory, size)), drives)[0]
             following = following.reshape(starts, count, size) + kicks
@@ -165,7 +166,7 @@ class Filter:
             if left == 1:
                 kept = following[:, :, None]
                 kept = np.concatenate([members[:, :, 1:], kept], axis=2) if memory > 1 else kept
-                return _moved(kept, miss - spread / 2, gain), *scores
+                return _moved(kept, miss - spread / 2, gain), scores[0], scores[1]
             members = _moved(members, miss - spread / 2, gain)
             kicks = _moved(np.broadcast_to(kicks, following.shape), miss - spread / 2, gain)
         raise ValueError("a filter makes at least one pass")

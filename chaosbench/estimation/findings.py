@@ -1,7 +1,7 @@
 """What a fit of equations found, as a run keeps it."""
 
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from chaosbench.estimation.intervals import Intervals
 from chaosbench.estimation.residuals import Outcome
 from chaosbench.estimation.spectrum import Spectrum
 
+_SPARSE = 10  # terms for each state, on average
 _SHOWN = 500  # rows of the fit, for its figure
 
 
@@ -30,16 +31,19 @@ class Value:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """`terms` names the parameters of the terms that were found, if any were sought. `noise` and
+    """The `outcome` is "in vain" where no sparse equations were found.
+
+    `terms` names the parameters of the terms that were found, if any were sought. `noise` and
     `error` are in the units of each column and state, and there is no `error` where the equations
     are exact. `missed` and `unexplained` are those of the Residuals. The fit used that many `rows`
     of the `available` ones."""
 
-    outcome: Outcome
+    outcome: Outcome | Literal["in vain"]
     lines: list[str]
     latex: list[str]
     parameters: list[Value]
     terms: list[str] | None
+    from_nothing: bool
     undetermined: list[list[str]]
     states: list[str]
     hidden: list[str]
@@ -53,9 +57,18 @@ class Findings:
     available: int
     spectrum: Spectrum | None
 
+    @property
+    def failed(self) -> bool:
+        return self.outcome in ("failed", "in vain")
+
     @classmethod
     def of(
-        cls, found: Calibration, terms: list[str] | None, spectrum: Spectrum | None, available: int
+        cls,
+        found: Calibration,
+        terms: list[str] | None,
+        from_nothing: bool,
+        spectrum: Spectrum | None,
+        available: int,
     ) -> Self:
         law, residuals, sizes = found.law, found.residuals, rebalanced(found.fit)
         statement, columns = law.statement, found.fit.record.series.names
@@ -63,12 +76,13 @@ class Findings:
             dict(zip(statement.parameters, law.values.tolist(), strict=True)),
             [*statement.rules],
         )
-        # Noise explains nothing: equations that were found must explain the record by themselves.
-        sought_in_vain = (
-            terms is not None and len(terms) == len(values) and residuals.explain_little
-        )
-        outcome = "failed" if sought_in_vain else residuals.outcome
-        spans = Intervals.of(found, failed=outcome == "failed")
+        outcome: Outcome | Literal["in vain"] = residuals.outcome
+        # Equations that were found from nothing must explain the record, and briefly.
+        if from_nothing:
+            too_many = len(values) > _SPARSE * law.size
+            outcome = "in vain" if too_many or residuals.explain_little else outcome
+        failed = outcome in ("failed", "in vain")
+        spans = Intervals.of(found, failed)
         ends = zip(
             spans.low.tolist(), spans.high.tolist(), (~found.prior.free).tolist(), strict=True
         )
@@ -82,6 +96,7 @@ class Findings:
                 Value(*named, *end) for named, end in zip(values.items(), ends, strict=True)
             ],
             terms=terms,
+            from_nothing=from_nothing,
             undetermined=spans.undetermined,
             states=states,
             hidden=[name for name, hidden in zip(states, law.hidden, strict=True) if hidden],
@@ -93,7 +108,7 @@ class Findings:
             starts=found.starts,
             rows=len(found.fit.record),
             available=available,
-            spectrum=None if outcome == "failed" else spectrum,
+            spectrum=None if failed else spectrum,
         )
 
 
@@ -110,7 +125,7 @@ def recorded(findings: Findings, found: Calibration) -> FitRecord:
         "hidden": states[rows][:, law.hidden],
     }
     text = as_text(law.statement.with_values(law.values.tolist()))
-    failed = findings.outcome == "failed"
+    failed = findings.failed
     return FitRecord(
         facts={"equations": asdict(findings)},
         equations="# This fit failed: these do not describe the record.\n" * failed + text,

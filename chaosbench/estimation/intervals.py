@@ -31,14 +31,13 @@ class Intervals:
         fit, prior, values = found.fit, found.prior, found.law.values
         free, width = prior.free, prior.width[prior.free]
         if failed:
-            return cls(*np.where(free, np.nan, [values, values]), [])
-        information = fit.gram[:-1, :-1] * np.outer(width, width) / fit.variance
-        if found.residuals.correlation:
-            information = information / max(
-                1, fit.freedom[0].sum(), found.residuals.correlation * fit.spare
-            )
-        sizes = np.sqrt(np.diag(information) + 1)
-        scaled = (information + np.eye(len(width))) / np.outer(sizes, sizes)
+            return cls(np.where(free, np.nan, values), np.where(free, np.nan, values), [])
+        information = (
+            (fit.gram[:-1, :-1] - fit.shrinkage[1]) * np.outer(width, width) / fit.variance
+        )
+        sizes = np.sqrt(np.abs(np.diag(information)) + 1)
+        strengths, axes = np.linalg.eigh(information / np.outer(sizes, sizes))
+        scaled = (axes * strengths.clip(0)) @ axes.T + np.diag(sizes**-2)
         strengths, axes = np.linalg.eigh(scaled)
         covariance = (axes / strengths.clip(1e-15)) @ axes.T / np.outer(sizes, sizes)
         decided = covariance @ covariance  # the part that the prior gives
@@ -47,6 +46,8 @@ class Intervals:
         half = np.zeros(len(values))
         half[free] = np.where(loose, np.inf, np.sqrt(np.diag(covariance)) * width)
         half *= stdtrit(fit.spare, (1 + _LEVEL) / 2)
+        if correlation := found.residuals.correlation:
+            half *= np.sqrt(max(1, fit.freedom[0].sum(), correlation * fit.spare))
         names = np.array(list(found.law.statement.parameters), dtype=object)[free][loose]
         return cls(
             np.maximum(values - half, prior.low),

@@ -39,8 +39,11 @@ class Residuals:
         steps, views = (np.dstack(pair) for pair in zip(fit.misfit[:2], chance, strict=True))
         columns = (views[measured, at] for at, measured in enumerate(record.measured.T))
         found = [_beyond_chance(column[1:], column[:-1]) for column in columns]
-        changes = np.diff(estimate.states, axis=0)[record.memory - 1 :][record.follows]
-        moving = np.sqrt(np.mean(np.square(changes), axis=0)) / estimate.scale
+        # What the plainest continuation of as many samples as a map reads would miss.
+        orders = range(1, min(record.memory, 3) + 1 if estimate.law.statement.is_map else 2)
+        changes = (np.diff(estimate.states, k, axis=0)[record.memory - k :] for k in orders)
+        moving = min(np.linalg.norm(c[record.follows] / estimate.scale) for c in changes)
+        moving /= np.sqrt(record.follows.sum())
         errors = size * estimate.error / estimate.scale
         if not is_exact(fit):
             rows, others = _like_states(fit)
@@ -51,8 +54,9 @@ class Residuals:
             found.append(_beyond_chance(weighted[after], weighted[after + 1]))
         noise, bound = size * estimate.noise, first_noise(record)
         too_large = (noise > _EXCESS * bound) | (noise > _MOST_NOISE * record.spread)
+        too_large |= is_exact(fit) and max(found) > 0
         return cls(
-            float(np.linalg.norm(errors) / max(np.linalg.norm(moving), 1e-300)),
+            float(np.linalg.norm(errors) / max(moving, 1e-300)),
             float((noise / record.spread * too_large).max()),
             max(found),
             float((noise / record.spread).max()),

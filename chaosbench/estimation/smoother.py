@@ -83,7 +83,8 @@ class Linearised:
         law, past, size = estimate.law, estimate.windows, estimate.law.size
         steps, pulls = np.zeros((len(past), size, (law.memory + 1) * size)), []
         for at in _chunks(estimate, size + len(law.values)):
-            found = law.linearised(past[at], record.drives[at], terms)
+            step, following = (past[at], record.drives[at]), estimate.states[law.memory :][at]
+            found = law.with_terms(*step, terms, following) if terms else law.linearised(*step)
             steps[at, :, :-size] = found.by_state
             added = found.by_parameter.shape[2] - len(law.values)
             pulls.append(found.by_parameter[..., np.append(prior.free, [True] * added) > 0])
@@ -126,7 +127,7 @@ class Linearised:
         moves, *left = solver.absorb(*sets)
         held = moves * np.sqrt(solver.damping)[..., None]
         flat = [part.reshape(-1, part.shape[2]) for part in (*left, held)]
-        return sum(part.T @ part for part in flat), moves
+        return np.sum([part.T @ part for part in flat], axis=0), moves
 
     @cached_property
     def reduction(self) -> tuple[Array, Array]:
@@ -137,17 +138,17 @@ class Linearised:
         return self.reduction[0]
 
     @cached_property
-    def shrinkage(self) -> Array:
+    def shrinkage(self) -> tuple[Array, Array]:
         """A parameter that shrinks a hidden state shrinks its residuals too, and explains nothing
-        by that. This slope [free parameters] takes the gain back."""
+        by that. Gives the slope and the curvature that this adds to `gram`."""
         hidden = self.estimate.law.hidden
         states = self.estimate.states[:, hidden]
         states = states - states.mean(axis=0)
         sizes = np.square(states).sum(axis=0)
-        shares = np.square(self.misfit.steps[:, hidden]).sum(axis=0) / np.where(
-            sizes, sizes, np.inf
-        )
-        return -np.tensordot(shares * states, self.reduction[1][:, hidden, :-1], 2)
+        shares = states / np.where(sizes, sizes, np.inf)
+        growth = np.einsum("ts,tsp->sp", shares, self.reduction[1][:, hidden, :-1])
+        costs = np.square(self.misfit.steps[:, hidden]).sum(axis=0)
+        return costs @ growth, (growth.T * costs) @ growth
 
     def chance_residuals(self, sets: int) -> tuple[Array, Array]:
         """What the fit would leave of that many `sets` of white residuals, of both kinds."""
@@ -205,7 +206,7 @@ def smoothed(
     here, damping = Linearised.at(record, estimate, prior), 0.0
     with reporting(None):
         for _ in track(range(iterations), "smoothing"):
-            least, slope = tolerance * here.variance, here.shrinkage if tilt is None else tilt
+            least, slope = tolerance * here.variance, -here.shrinkage[0] if tilt is None else tilt
             for _ in range(_ATTEMPTS):
                 step = _stepped(here, prior, slope, damping)
                 if step.expected < least:

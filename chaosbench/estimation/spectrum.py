@@ -47,9 +47,12 @@ def lyapunov_spectrum(record: Record, estimate: Estimate) -> Spectrum | None:
     for slope in slopes:
         basis, triangle = np.linalg.qr(np.hstack([basis[:, size:], slope @ basis]))
         growth.append(np.log(np.abs(triangle.diagonal(axis1=1, axis2=2)).clip(1e-300)))
-    each = np.mean(growth[steps // 5 :], axis=0) / law.dt
+    growth = growth[steps // 5 :]
+    each = np.mean(growth, axis=0) / law.dt
     order = np.argsort(-each.mean(axis=0))
     exponents, errors = each.mean(axis=0)[order], each.std(axis=0, ddof=1)[order] / len(each) ** 0.5
+    early, late = (half.mean(axis=(0, 1))[order] for half in np.array_split(growth, 2))
+    errors = np.hypot(errors, (early - late) / law.dt / 2)  # for runs that are too short
     # The exponent along a flow is 0, and a limit cycle's dimension must not hang on its sign.
     rounded = np.where(np.abs(exponents) < 3 * errors + 0.2 / (steps * law.dt), 0, exponents)
     sums = np.cumsum(rounded)

@@ -44,8 +44,8 @@ def tuned(
 
     def misfits(settings: Array, passes: int) -> Array:
         trial = with_settings(settings.repeat(count, axis=0), passes)
-        copies = (np.tile(part, (len(settings), 1, 1)) for part in (history, drive))
-        each = np.array([one.misfit for one in trial.analyses(dynamics, view, *copies, memory)])
+        past, known = (np.tile(part, (len(settings), 1, 1)) for part in (history, drive))
+        each = np.array([one.misfit for one in trial.analyses(dynamics, view, past, known, memory)])
         each = np.nan_to_num(each[settled - memory + 1 :], nan=np.inf, posinf=np.inf)
         each = each.reshape(len(each), len(settings), count)
         least = np.nan_to_num(each.min(axis=1, keepdims=True), posinf=0)

@@ -117,6 +117,7 @@ class Discovered(Calibrated):
         # Without the delays that no term took, which would only cost samples.
         own = found.fit.estimate.law
         lean = bind(own.statement, train.names, train.roles.inputs, train.dt).at(own.values)
+        lean = replace(lean, may_be_stiff=own.may_be_stiff)
         fit = found.fit
         if lean.memory < own.memory or lean.needs != own.needs:
             record = replace(fit.record, memory=lean.memory)

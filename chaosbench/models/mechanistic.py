@@ -182,7 +182,7 @@ class Mechanistic(Forecaster):
                 ) or (found.residuals.outcome == "failed"):
                     found, self._tracked = exact, other
                     spectrum = lyapunov_spectrum(exact.fit.record, exact.fit.estimate)
-            findings = Findings.of(found, terms, spectrum, len(train))
+            findings = Findings.of(found, terms, not self.law, spectrum, len(train))
         self.known_exponent = spectrum.exponents[0] if spectrum else None
         return recorded(findings, found)
 

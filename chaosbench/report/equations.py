@@ -4,6 +4,7 @@ import math
 
 from chaosbench.data.clock import singular
 from chaosbench.estimation.findings import Findings, Value
+from chaosbench.estimation.residuals import MOST_MISSED
 from chaosbench.estimation.spectrum import Spectrum
 from chaosbench.report.table import Table, listed, number
 from chaosbench.runs.run import Run
@@ -15,7 +16,7 @@ _MOST_SIZES = 6
 def lines(run: Run, most: int | None = _MOST_LINES) -> list[str]:
     """The equations. Those that were sought in vain are not shown."""
     found = run.facts.equations
-    if not found or _in_vain(found):
+    if not found or found.outcome == "in vain":
         return []
     cut = most is not None and len(found.lines) > most
     return [*found.lines[:3], "… (equations.yaml has them all)"] if cut else found.lines
@@ -30,7 +31,7 @@ def latex(run: Run) -> str:
 
 def parameter_tables(run: Run) -> list[Table]:
     found = run.facts.equations
-    if not (found and found.parameters) or _in_vain(found):
+    if not (found and found.parameters) or found.outcome == "in vain":
         return []
     loose = {name for group in found.undetermined for name in group}
 
@@ -54,9 +55,9 @@ def findings(run: Run) -> list[str]:
     if not (found := run.facts.equations):
         return []
     said = [_outcome(found)]
-    if found.outcome == "failed":
+    if found.failed:
         return said
-    if found.terms is not None and len(found.terms) < len(found.parameters):
+    if found.terms is not None and not found.from_nothing:
         count = len(found.terms)
         said.append(
             f"The equations lacked {count} term{'s' * (count > 1)}: {listed(found.terms)}."
@@ -80,21 +81,13 @@ def findings(run: Run) -> list[str]:
     return [*said, _spectrum(found.spectrum, singular(run.results.data.unit))]
 
 
-def _in_vain(found: Findings) -> bool:
-    return (
-        found.outcome == "failed"
-        and len(found.terms or ()) == len(found.parameters)
-        and found.terms is not None
-    )
-
-
 def _outcome(found: Findings) -> str:
-    miss = f"miss {found.missed:.0%} of the change in a step"
+    miss = f"miss {100 * min(found.missed, 1):.3g}% of the change in a step"
     if found.unexplained > found.missed:
-        miss = f"leave {found.unexplained:.0%} of the spread unexplained"
-    elif found.missed < 0.01:
-        miss = f"miss {number(100 * found.missed)}% of the change in a step"
-    if _in_vain(found):
+        miss = f"leave {100 * found.unexplained:.3g}% of the spread unexplained"
+    if found.outcome == "in vain" and max(found.missed, found.unexplained) <= MOST_MISSED:
+        miss = f"take {len(found.parameters)} terms"
+    if found.outcome == "in vain":
         return (
             f"No sparse equations fit this record: the best ones {miss}. Some of its variables may "
             "not be measured, or it may be random. Use model=auto, or add to model.terms."

@@ -9,6 +9,7 @@ from chaosbench.runs.results import ESTIMATE
 from chaosbench.runs.run import Run
 from chaosbench.typedefs import part
 
+_SHADES = ("#0077BB", "#EE7733", "#555555")
 _MOST = 3  # columns, and hidden states
 
 
@@ -30,7 +31,7 @@ def draw_estimate(canvas: Figure, run: Run) -> None:
         logs = np.log(measured / fitted)
     residuals = wrapped(measured - fitted, tail.angles)
     residuals = np.where(np.isin(tail.names, found.relative), logs, residuals)
-    for axes, at, mark in zip(panels, columns, "ox+", strict=False):
+    for axes, at, mark, shade in zip(panels, columns, "ox+", _SHADES, strict=False):
         name = tail.names[at]
         axes.plot(time, measured[:, at], "o", color=style.TRUTH, ms=marker, mew=0, label="measured")
         axes.plot(time, fitted[:, at], color=colour, lw=1.1, label="fitted")

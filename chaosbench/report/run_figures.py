@@ -45,8 +45,7 @@ def draw_run(run: Run, folder: Path, formats: Sequence[str] = ()) -> list[Path]:
     with figure("forecast", 10, 1 + 1.25 * panel_count(run)) as canvas:
         draw_typical(canvas, run)
     if found := run.facts.equations:
-        outcome = {"fitted": "fit", "approximate": "approximate fit", "failed": "failed fit"}
-        own = f"{run.title}: the {outcome[found.outcome]} to the training part"
+        own = f"{run.title}: the end of the {'failed ' * found.failed}fit"
         with figure("estimate", 10, 1 + 1.25 * estimate_panels(run), own) as canvas:
             draw_estimate(canvas, run)
     if len(targets := run.results.targets) > 1:

@@ -119,7 +119,10 @@ class DystsFlow(Simulated):
         return next((k for k, v in given if isinstance(v, Symbol) or np.any(v)), None)
 
     def _values(self, factor: float) -> list[Any]:
-        given = {k: float(v) if np.isscalar(v) else v for k, v in self._given.items()}
+        given = {
+            k: v if isinstance(v, Symbol) or np.ndim(v) else float(v)
+            for k, v in self._given.items()
+        }
         return [v * factor if k == self._first and factor != 1 else v for k, v in given.items()]
 
     @cached_property

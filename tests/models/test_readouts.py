@@ -6,9 +6,7 @@ import pytest
 from support import SMALL_TASK, experiment, fitted, system
 
 import chaosbench
-from chaosbench.dynamics.physics import Physics
-from chaosbench.dynamics.rollout import no_drive
-from chaosbench.estimation import filtering
+from chaosbench.estimation.noise import denoised, noise_level
 from chaosbench.evaluation.skill import forecast_starts, score
 from chaosbench.models.features.polynomial import Polynomial
 from chaosbench.selection.search import Ladders
@@ -90,18 +88,11 @@ def test_the_noise_level_is_found_and_smoothing_lowers_it(name):
     clean = system(name).simulate(6000).values
     noisy = clean + 0.02 * clean.std(axis=0) * np.random.default_rng(0).normal(size=clean.shape)
     record = chaosbench.Series(noisy, 1, system(name).names)
-    assert filtering.noise_level(replace(record, values=clean)) == 0
-    assert filtering.noise_level(record) == pytest.approx(0.02, rel=0.1)
-    smoothed = filtering.smooth(record).values
+    assert noise_level(replace(record, values=clean)) == 0
+    assert noise_level(record) == pytest.approx(0.02, rel=0.1)
+    smoothed = denoised(record).values
     lost = (len(clean) - len(smoothed)) // 2
     assert (smoothed - clean[lost:-lost]).std() < 0.6 * (noisy - clean).std()
-
-
-def test_the_filter_averages_a_constant_as_kalmans_does():
-    history = np.random.default_rng(0).normal(size=(400, 100, 1))
-    still = Physics(1, lambda window, drive: window[:, -1])
-    estimate = filtering.Filter(99, np.ones(1), 0.0).estimate(still, history, no_drive(400, 100), 1)
-    assert estimate[:, 0] == pytest.approx(history.mean(axis=1), abs=0.05)
 
 
 def test_on_noisy_data_the_filter_lengthens_a_hybrids_forecast():

@@ -1,6 +1,6 @@
 """Runs that earlier releases saved must open, whole, in every later one.
 
-A new format adds a folder under saved/, by running this file. The old folders never change.
+A new format or model adds a folder under saved/, by running this file. The old ones never change.
 """
 
 import shutil
@@ -34,6 +34,13 @@ RECIPES = {
     "climatology": "system=duffing model=climatology system.lyapunov_exponent=0.1",
     "angle": "system=henon model=nvar system.angles=[y] model.search.trials=2",
     "driven": "system=lorenz model=nvar system.inputs=[x] model.search.trials=4",
+    "calibrated": "system=lorenz model=calibrated system.columns=[x] system.noise=0.05",
+    "calibrated_black_box": "system=ks model=calibrated system.points=12 system.length=8 "
+    "system.noise=0.05 system.lyapunov_exponent=0.1 model.starts=1",
+    "discovered": "system=henon model=discovered system.noise=0.05",
+    "hybrid_discovered": "system=duffing model=hybrid_discovered system.noise=0.05 "
+    "system.lyapunov_exponent=0.1",
+    "filtered_physics": "system=lorenz_x model=physics",
     "auto": "system=lorenz_x model=auto model.candidates=[nvar]",
 }
 
@@ -60,7 +67,8 @@ def test_a_saved_run_forecasts_as_it_did_and_reports(path):
 
 if __name__ == "__main__":
     for name, recipe in RECIPES.items():
-        folder = SAVED / f"format{FORMAT}" / name
+        if (folder := SAVED / f"format{FORMAT}" / name).exists():
+            continue
         task = ["evaluator.starts=3", "evaluator.horizon=5", "evaluator.baselines=[persistence]"]
         task += ["evaluator.climate=2", "system.train_steps=600", f"hydra.run.dir='{folder}'"]
         run = chaosbench.run(*recipe.split(), *task)
