@@ -105,10 +105,13 @@ def polynomial_flows() -> Iterator[tuple[str, Any, Array, Array]]:
     for name, flow in sorted(flows().items()):
         if len(flow.ic) <= 4:
             points = 2 * np.random.default_rng(0).normal(size=(400, len(flow.ic)))
-            with np.errstate(all="ignore"):
-                rates = np.array([flow.rhs(point, 0.0) for point in points], float)
-            if np.isfinite(rates).all() and (found := coefficients(rates, points))[1] < 1e-9:
-                yield name, flow, points, found[0]
+            with np.errstate(all="ignore"):  # far out, a flow may turn out to be piecewise
+                near, far = (
+                    np.array([flow.rhs(x, 0.0) for x in k * points], float) for k in (1, 50)
+                )
+            if np.isfinite([near, far]).all() and coefficients(far, points)[1] < 1e-9:
+                found, miss = coefficients(near, points)
+                yield from [(name, flow, points, found)] * (miss < 1e-9)
 
 
 def trials_of(flow: Any) -> Array:

@@ -39,7 +39,7 @@ def run(
     `data` is an array [time] or [time, dim], or a pandas Series or DataFrame, sampled every `dt`.
     `trials` is a list of them, in its place.
     `physics` is the path of equations as text, an `Equations`, step(state) or a right-hand side
-    f(t, y); docs/your-own-equations.md has more.
+    f(t, y); docs/equations.md has more.
     `config_dir` holds your own configs and code.
     """
     if not all(isinstance(line, str) for line in overrides):

@@ -158,7 +158,7 @@ def _no_equations(config: Config, given: Given) -> NoEquationsError:
     instead = f"model={other} or model=auto" if other != name else "model=auto"
     return NoEquationsError(
         f"model={name} needs equations, and system={config['system']['name']} has none for "
-        f"its variables.\nUse {instead}, or give your own (docs/your-own-equations.md).",
+        f"its variables.\nUse {instead}, or give your own (docs/equations.md).",
     )
 
 

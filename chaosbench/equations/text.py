@@ -1,4 +1,4 @@
-"""Reads and writes equations as YAML. docs/your-own-equations.md has the format."""
+"""Reads and writes equations as YAML. docs/equations.md has the format."""
 
 import os
 from collections.abc import Iterator

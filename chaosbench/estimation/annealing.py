@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chaosbench.estimation.record import Estimate, Prior, Record
+from chaosbench.estimation.record import EXCESS, Estimate, Prior, Record
 from chaosbench.estimation.smoother import Linearised, noise_share, smoothed
 from chaosbench.typedefs import Array
 
@@ -17,22 +17,11 @@ RATIOS = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001)  # of the error of a step to 
 SIGNIFICANT = 12.0  # a fall in the score
 
 _ITERATIONS, _TOLERANCE = 8, 0.3
-_ROUNDING = 1e-14  # of the spread: the least noise
-_QUIETEST = 1e-3  # of the noisiest column's share
 _ACCURACY, _FINEST = 2e-3, 1e-8  # of the noise, and of the scale: the integrator's error
 _PROBES = 200
 _ROUNDS, _LONGEST_MOVE = 15, 3.0  # of the errors' own updates, and the largest factor in one
 _HIGHEST_RATIO = 100.0
 _RESCALED = 10  # times: the most by which a scale changes at once
-
-
-def first_noise(record: Record) -> Array:
-    """An upper bound for each column, from the third differences of its measurements."""
-    found = record.spread / 2
-    for at, column in enumerate(record.series.values.T):
-        if len(steps := np.diff(column[~np.isnan(column)], 3)):
-            found[at] = min(found[at], np.sqrt(np.mean(steps**2) / 20))
-    return _floored(record, found)
 
 
 def staged(record: Record, estimate: Estimate, ratio: float) -> Estimate:
@@ -55,6 +44,9 @@ def stages(
         fit = smoothed(record, staged(record, estimate, ratio), prior, _ITERATIONS, _TOLERANCE)
         yield fit
         estimate = rescaled(record, rebalanced(fit))
+        # Otherwise one column could be given up as noise, and its state used to fit the others.
+        if (excess := estimate.noise / record.most_noise).max() > EXCESS:
+            estimate = replace(estimate, noise=record.most_noise * np.sqrt(np.mean(excess**2)))
 
 
 def annealed(
@@ -98,7 +90,7 @@ def rebalanced(fit: Linearised, errors_too: bool = False) -> Estimate:
     noise = estimate.noise * factors(fit.misfit.views, of_views) * np.sqrt(variance)
     error = estimate.error * np.sqrt(variance)
     error = error * factors(fit.misfit.steps, of_steps) if errors_too else error
-    estimate = replace(estimate, noise=_floored(record, noise))
+    estimate = replace(estimate, noise=record.floored(noise))
     unit = noise_share(record, estimate) * estimate.scale
     return replace(estimate, error=unit * np.clip(error / unit, RATIOS[-1], _HIGHEST_RATIO))
 
@@ -122,8 +114,3 @@ def rescaled(record: Record, estimate: Estimate) -> Estimate:
     plain = (law.direct >= 0) & ~law.logged
     scale[law.direct[plain]] = record.spread[plain]
     return replace(estimate, scale=scale)
-
-
-def _floored(record: Record, noise: Array) -> Array:
-    shares = noise / record.spread
-    return record.spread * shares.clip(max(_ROUNDING, _QUIETEST * shares.max()), 1)

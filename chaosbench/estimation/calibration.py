@@ -31,7 +31,7 @@ _AGREED = 3  # starts that must reach the best minimum, for an inexact fit to be
 _ALIKE = 0.1  # a difference in the score, for each measurement
 _FEW_VALUES = 80
 _TO_CONVERGENCE = 25, 1e-3  # iterations, and their tolerance
-_TILTS = 6
+_BALANCINGS = _TILTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,10 @@ def completed(found: Calibration, series: Series) -> Calibration:
         record = Record.of(excerpt(series, rows, 10 * law.memory), law)
         start = restarted(record, rebalanced(fit), fit.estimate.states.mean(axis=0))
         fit = judged(annealed(record, start, prior), prior).fit
-    fit = smoothed(fit.record, rebalanced(fit), prior, *_TO_CONVERGENCE)
+    for _ in range(_BALANCINGS):
+        fit = smoothed(fit.record, rebalanced(fit), prior, *_TO_CONVERGENCE)
+        if np.allclose(rebalanced(fit).noise, fit.estimate.noise, rtol=0.05, atol=0):
+            break
     residuals = Residuals.of(fit)
     if residuals.outcome == "fitted" and not (is_exact(fit) or residuals.negligible):
         fit = _unbiased(fit, prior)

@@ -15,7 +15,7 @@ from chaosbench.equations.formulas import Function
 from chaosbench.equations.law import Law
 from chaosbench.equations.syntax import parsed
 from chaosbench.equations.terms import Term
-from chaosbench.estimation.annealing import RATIOS, annealed, rebalanced, rescaled
+from chaosbench.estimation.annealing import RATIOS, annealed, is_exact, rebalanced, rescaled
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.estimation.smoother import Linearised
 from chaosbench.estimation.subsets import Subsets
@@ -163,8 +163,9 @@ class Discovery:
         prior = Prior.of(law, np.concatenate([base.width, self._widths[chosen]]))
         prior = replace(prior, centre=np.pad(base.centre, (0, len(values) - known)))
         estimate = replace(rescaled(self.record, rebalanced(near.fit)), law=law.at(values))
-        reached = np.median(estimate.error / estimate.scale) / near.fit.noise_share
-        ratios = [ratio for ratio in RATIOS if ratio < max(15 * reached, 0.2)]
+        ratios = RATIOS[2:]
+        if not is_exact(near.fit):  # one column's noise may have stood in for the missing terms
+            estimate, ratios = replace(estimate, noise=self.record.most_noise), RATIOS
         fit = annealed(self.record, estimate, prior, ratios, near.merit + near.fit.spare)
         return Found(chosen, fit, prior, self._merit(fit, chosen))
 

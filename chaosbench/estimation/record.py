@@ -13,6 +13,10 @@ from chaosbench.data.windows import windows
 from chaosbench.equations.law import Law
 from chaosbench.typedefs import Array, Flags, Indices
 
+EXCESS = 1.5  # times `most_noise`: beyond it, what is taken for noise is misfit
+
+_ROUNDING = 1e-14  # of the spread: the least noise
+_QUIETEST = 1e-3  # of the noisiest column's share
 _ANGLE_SPREAD = 1.8  # of an angle that is anywhere on the circle
 _STRETCHES, _SHORTEST_STRETCH = 3, 300  # of an excerpt
 
@@ -56,6 +60,19 @@ class Record:
         spread = Scaler.fit(self.series.values).spread
         spread = np.where(self.series.angles, np.minimum(spread, _ANGLE_SPREAD), spread)
         return np.where(spread > 0, spread, spread.max() or 1.0)
+
+    @cached_property
+    def most_noise(self) -> Array:
+        """That each column can have, if it is white: from the third differences."""
+        found = self.spread / 2
+        for at, column in enumerate(self.series.values.T):
+            if len(steps := np.diff(column[~np.isnan(column)], 3)):
+                found[at] = min(found[at], np.sqrt(np.mean(steps**2) / 20))
+        return self.floored(found)
+
+    def floored(self, noise: Array) -> Array:
+        shares = noise / self.spread
+        return self.spread * shares.clip(max(_ROUNDING, _QUIETEST * shares.max()), 1)
 
     def departures(self, seen: Array) -> Array:
         """Of `seen` [rows, columns] from the measurements, and 0 in their gaps."""

@@ -5,7 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from chaosbench.estimation.annealing import first_noise, is_exact
+from chaosbench.estimation.annealing import is_exact
+from chaosbench.estimation.record import EXCESS
 from chaosbench.estimation.smoother import Linearised
 from chaosbench.typedefs import Array
 
@@ -17,7 +18,6 @@ _NEIGHBOURS, _APART = 1500, 0.02  # how many are sought, and what share of the r
 MOST_MISSED = 0.4
 _NEGLIGIBLE = 1e-4  # of the spread, and of a step: what is left is the integrator's error
 _MOST_NOISE = 0.8  # of the spread
-_EXCESS = 1.5  # times the most noise that a column can have
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class Residuals:
             found.append(_beyond_chance(weighted[rows], weighted[others]))
             after = np.flatnonzero(record.follows[:-1] & record.follows[1:])
             found.append(_beyond_chance(weighted[after], weighted[after + 1]))
-        noise, bound = size * estimate.noise, first_noise(record)
-        too_large = (noise > _EXCESS * bound) | (noise > _MOST_NOISE * record.spread)
+        noise, bound = size * estimate.noise, record.most_noise
+        too_large = (noise > EXCESS * bound) | (noise > _MOST_NOISE * record.spread)
         too_large |= is_exact(fit) and max(found) > 0
         return cls(
             float(np.linalg.norm(errors) / max(moving, 1e-300)),

@@ -6,7 +6,7 @@ import numpy as np
 
 from chaosbench.equations.law import Law
 from chaosbench.errors import ChaosbenchError
-from chaosbench.estimation.annealing import first_noise, rescaled, staged
+from chaosbench.estimation.annealing import rescaled, staged
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.estimation.smoother import smoothed
 from chaosbench.typedefs import Array
@@ -29,7 +29,7 @@ def guessed(record: Record, law: Law, guess: Array) -> Estimate:
     closed = np.exp(closed, where=law.logged, out=closed.copy())
     states[:, law.direct[law.direct >= 0]] = closed[:, law.direct >= 0]
     scale = np.maximum(np.abs(guess), record.spread.mean())
-    return rescaled(record, Estimate(law, states, first_noise(record), scale, scale))
+    return rescaled(record, Estimate(law, states, record.most_noise, scale, scale))
 
 
 def check_defined(record: Record, estimate: Estimate) -> None:

@@ -41,7 +41,7 @@ class Discovered(Calibrated):
         if self.law and not self.law.statement.is_text:
             raise UnsuitableError(
                 "terms can only be added to equations that can be written out, and these are "
-                "code.\nUse model=calibrated, or give them as text (docs/your-own-equations.md)."
+                "code.\nUse model=calibrated, or give them as text (docs/equations.md)."
             )
         for statement in self._statements(train):
             self._space(statement, train)

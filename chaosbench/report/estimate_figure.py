@@ -38,7 +38,13 @@ def draw_estimate(canvas: Figure, run: Run) -> None:
         axes.set_ylabel(style.plain(name))
         scaled = residuals[:, at] / found.noise[name]
         last.plot(
-            time, scaled, mark, ms=marker + 0.5, mew=0.6 * (mark != "o"), label=style.plain(name)
+            time,
+            scaled,
+            mark,
+            color=shade,
+            ms=marker + 0.5,
+            mew=0.6 * (mark != "o"),
+            label=style.plain(name),
         )
     for axes, at in zip(panels[len(columns) :], hidden, strict=True):
         axes.plot(time, shown["hidden"][:, at], color=colour, lw=1.1)
