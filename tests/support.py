@@ -8,9 +8,15 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+from scipy.integrate import solve_ivp
+
+import chaosbench
 from chaosbench import Series
 from chaosbench.assembly import build_system
 from chaosbench.config import Composer
+from chaosbench.equations.binding import bind
+from chaosbench.equations.text import from_text
 from chaosbench.experiment import Experiment
 
 ROOT = Path(__file__).parents[1]
@@ -109,3 +115,43 @@ def interruptible(*arguments):
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+
+
+LORENZ = """
+rates:
+  x: sigma * (y - x)
+  y: x * (rho - z) - y
+  z: x * y - beta * z
+parameters: {sigma: 13, rho: 22, beta: 2}
+"""
+
+
+def law_of(text, columns, dt=1.0, inputs=()):
+    return bind(from_text(text), list(columns), inputs, dt)
+
+
+def solved(rate, start, samples, dt, method="DOP853"):
+    """By SciPy: [samples, dim]."""
+    times = dt * np.arange(samples)
+    return solve_ivp(rate, times[[0, -1]], start, method, times, rtol=1e-9, atol=1e-11).y.T
+
+
+def lorenz(samples, dt=0.02):
+    def rate(t, u):
+        return 10 * (u[1] - u[0]), u[0] * (28 - u[2]) - u[1], u[0] * u[1] - 8 / 3 * u[2]
+
+    return solved(rate, [-5.0, -7.0, 20.0], samples, dt)
+
+
+def noisy(values, share, seed=0):
+    return values + share * values.std(axis=0) * np.random.default_rng(seed).normal(
+        size=values.shape
+    )
+
+
+def fit_equations(text, data, *overrides, model="calibrated", **more):
+    """A run with equations as text, which holds out little."""
+    if text:
+        Path("given.yaml").write_text(text, "utf-8")
+        more["physics"] = "given.yaml"
+    return chaosbench.run(f"model={model}", *SMALL_TASK, *overrides, data=data, **more)

@@ -53,9 +53,13 @@ def bind(
     statement, delays = _delays(statement, list(lags.values()), dt)
     arguments = [*states, *lags, *statement.parameters, TIME, *driven]
     shown = [_view(statement, views, columns, at) for at in range(len(columns))]
-    logged = np.isin(
-        np.arange(len(columns)), [_column(name, columns) for name in statement.relative]
-    )
+    logged = np.zeros(len(columns), bool)
+    for name in statement.relative:
+        if _column(name, columns) < 0 and name not in (*states, *views):
+            raise ChaosbenchError(
+                f"under relative, there is no column {name}.\n{suggest(name, columns)}"
+            )
+        logged |= np.arange(len(columns)) == _column(name, columns)
     seen = [
         ast.Call(ast.Name("log"), [tree], []) if log else tree
         for tree, log in zip(shown, logged, strict=True)

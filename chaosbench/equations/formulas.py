@@ -52,7 +52,7 @@ _RULES: dict[str, tuple[Callable[..., Any], *tuple[str, ...]]] = {
     "min": (np.minimum, "a <= b", "a > b"),
     "max": (np.maximum, "a >= b", "a < b"),
     "mod": (np.mod, "1", "-floor(a / b)"),
-    "clip": (np.clip, "(a >= b) * (a <= c)", "a < b", "a > c"),
+    "clip": (np.clip, "(a >= b) * (a <= c)", "(a < b) * (b <= c)", "max(a, b) > c"),
     "where": (np.where, "0", "abs(sign(a))", "1 - abs(sign(a))"),
 }
 _rule = cache(parsed)

@@ -12,8 +12,6 @@ from chaosbench.equations.statement import Parameter, Statement
 from chaosbench.equations.syntax import distinct_identifiers, parsed, unused
 from chaosbench.equations.writing import source
 
-_MAP_MEMORY = {1: 3, 2: 2}  # how many samples a map of that many variables may read
-
 
 @dataclass(frozen=True)
 class Term:
@@ -34,12 +32,12 @@ def factors(
     angles: Sequence[str],
     inputs: Sequence[str],
     series: Series,
-    delays: bool,
+    lags: int,
 ) -> list[str]:
-    """What polynomials are made of. An angle comes only as its sine and cosine."""
+    """What polynomials are made of, with that many `lags` of each state. An angle comes only as its
+    sine and cosine."""
     found = [state for state in states if state not in angles]
-    lags = range(1, _MAP_MEMORY.get(len(states), 1) if delays else 1)
-    found += [f"{state}(t - {lag})" for lag in lags for state in found]
+    found += [f"{state}(t - {lag})" for lag in range(1, lags + 1) for state in found]
     found += [f"{wave}({angle})" for angle in angles for wave in ("sin", "cos")]
     found += [
         name

@@ -1,6 +1,7 @@
 """Sparse equations that are found from the record, or the few terms that given ones lack."""
 
 import ast
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -25,6 +26,7 @@ from chaosbench.models.calibrated import Calibrated
 
 _MOST_COEFFICIENTS = 700
 _HIGHEST_DEGREE = 5
+_MOST_LAGS = {1: 2, 2: 1}  # of a map of that many variables
 _SMOOTH = 0.4  # the correlation of successive samples, above which a flow is tried first
 
 
@@ -43,15 +45,15 @@ class Discovered(Calibrated):
                 "terms can only be added to equations that can be written out, and these are "
                 "code.\nUse model=calibrated, or give them as text (docs/equations.md)."
             )
-        for statement in self._statements(train):
-            self._space(statement, train)
+        self._space(*self._forms(train)[0], train)
         super().check(train)
 
     def calibration(self, train: Series) -> tuple[Calibration, list[str]]:
         rivals = []
-        for statement in self._statements(train):
-            rivals.append(self._discovered(statement, train))
-            if rivals[-1][1].settled:
+        for statement, lags in self._forms(train):
+            with suppress(UnsuitableError):  # further lags may make too many terms
+                rivals.append(self._discovered(statement, lags, train))
+            if (last := rivals[-1][1]).settled and not last.residuals.explain_little:
                 break
         # A finely sampled flow is a map too, but one that nobody would write.
         best = min(
@@ -65,15 +67,23 @@ class Discovered(Calibrated):
         known = self.law.statement.parameters if self.law else {}
         return found, [name for name in found.law.statement.parameters if name not in known]
 
-    def _statements(self, train: Series) -> list[Statement]:
+    def _forms(self, train: Series) -> list[tuple[Statement, int]]:
+        """Equations to add terms to, and how many lags those may read; the likeliest first. Lags
+        come one at a time, since with too many the terms are not independent."""
         if self.law:
-            return [self.law.statement]
+            return [(self.law.statement, 0)]
         scaled = Scaler.fit(train.values).scale(train.interpolated().values)
         is_rough = np.mean(scaled[1:] * scaled[:-1]) < _SMOOTH
         forms = [self.form == "map"] if self.form else [bool(is_rough), not is_rough]
-        return [vocabulary.blank(train, is_map) for is_map in forms]
+        return [
+            (vocabulary.blank(train, is_map), lags)
+            for is_map in forms
+            for lags in range(1 + is_map * _MOST_LAGS.get(train.dim, 0))
+        ]
 
-    def _space(self, statement: Statement, train: Series) -> tuple[Law, list[Term], list[ast.expr]]:
+    def _space(
+        self, statement: Statement, lags: int, train: Series
+    ) -> tuple[Law, list[Term], list[ast.expr]]:
         """The law without further terms, the possible ones, and what these are made of."""
         with located("in model.terms"):
             own = [parsed(text) for text in self.terms]
@@ -81,8 +91,7 @@ class Discovered(Calibrated):
         states = list(statement.rules)
         angles = [states[at] for at in law.direct[train.angles] if at >= 0]
         inputs = law.arguments[law.arguments.index(TIME) + 1 :]
-        delays = statement.is_map and not self.law
-        parts = vocabulary.factors(states, angles, inputs, train, delays)
+        parts = vocabulary.factors(states, angles, inputs, train, lags)
         most = vocabulary.most_degree(len(parts), _MOST_COEFFICIENTS // len(states))
         degree = min(most, _HIGHEST_DEGREE) if self.degree is None else self.degree
         if max(degree, 2 * (self.degree is None and not self.law)) > most or not most:
@@ -96,8 +105,10 @@ class Discovered(Calibrated):
         further = [*own, *map(parsed, parts)]
         return bind(statement, train.names, train.roles.inputs, train.dt, further), terms, further
 
-    def _discovered(self, statement: Statement, train: Series) -> tuple[float, Calibration]:
-        law, terms, further = self._space(statement, train)
+    def _discovered(
+        self, statement: Statement, lags: int, train: Series
+    ) -> tuple[float, Calibration]:
+        law, terms, further = self._space(statement, lags, train)
         states = list(statement.rules)
 
         def extend(added: Added, further: list[ast.expr] = further) -> Law:

@@ -6,6 +6,8 @@ from scipy.integrate import solve_ivp
 from support import SMALL_TASK, system
 
 import chaosbench
+from chaosbench.dynamics.rollout import State, no_drive
+from chaosbench.equations.binding import bind
 from chaosbench.systems.dysts_flows import flows
 
 INSTALLED = importlib.util.find_spec("dysts") is not None
@@ -64,3 +66,12 @@ def test_a_hybrid_runs_on_a_flow_and_loads(error):
     run = chaosbench.run(*settings, "model=hybrid_linear", *SMALL_TASK)
     history = chaosbench.simulate("dysts", steps=50).values
     assert (chaosbench.load(run.path).forecast(history, 3) == run.forecast(history, 3)).all()
+
+
+@pytest.mark.parametrize("flow", ["Rossler", "Thomas", "SprottB", "Hopfield"])
+def test_a_flows_equations_are_its_physics(flow):
+    source = system("dysts", f"system.flow={flow}", "system.transient=10")
+    series = source.simulate(5)
+    law = bind(source.equations(), series.names, (), series.dt)
+    stepped = law.advance(State(series.values[:, None]), no_drive(5, 2))[0]
+    assert stepped == pytest.approx(source.physics().step(series.values[:, None]))
