@@ -5,7 +5,7 @@ states free to follow. The best subset under that cost is fitted in full, and ke
 agrees. Then the cost is taken anew, since better equations give better states.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from chaosbench.equations.formulas import Function
 from chaosbench.equations.law import Law
 from chaosbench.equations.syntax import parsed
 from chaosbench.equations.terms import Term
-from chaosbench.estimation.annealing import RATIOS, annealed, is_exact, rebalanced, rescaled
+from chaosbench.estimation.annealing import RATIOS, annealed, is_exact, rebalanced, rescaled, staged
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.estimation.smoother import Linearised
 from chaosbench.estimation.subsets import Subsets
@@ -28,7 +28,9 @@ _WIDE = 1e3  # times the coefficient with which a term would move its state by i
 _FINEST = 3e-6  # of the spread: what is left below that is the integrator's error
 _MOST_GAIN = 1e-2  # of the cost: a fall below that in one round is not believed
 _MILD = 8  # substeps
-_MOST_TERMS = 16  # for each state, on average
+_LOOSE = 0.03  # a ratio of error to noise
+_PER_DEGREE = 3.0
+_MANY, _MOST_TERMS = 6, 16  # for each state, on average
 
 Added = list[tuple[int, Term, float]]  # the state, the term and its coefficient
 
@@ -49,7 +51,7 @@ class Discovery:
     `start` is the fit of the law without any, and `base` its prior.
 
     A term costs ln N + 2 ln K, for N measurements and K possible terms of its degree or less: the
-    extended BIC of Chen and Chen (2008).
+    extended BIC of Chen and Chen (2008). Each degree above the first costs 3 more.
     """
 
     terms: Sequence[Term]
@@ -67,23 +69,33 @@ class Discovery:
 
     def best(self) -> Found:
         """Low degrees are tried first."""
-        start = self.start
+        start, top = self.start, int(self._degrees.max())
         none = np.zeros((self.first.law.size, len(self.terms)), bool)
         best, seen = Found(none, start, self.base, self._merit(start, none)), {none.tobytes()}
-        top = int(self._degrees.max())
         degree, wasted = min(2, top), 0
         for _ in track(range(_ROUNDS), "terms"):
             before = best
-            for chosen, values in self._proposals(before, degree)[:_TRIED]:
-                if chosen.tobytes() not in seen and best is before and wasted < _PATIENCE:
+            for chosen, values in self._offers(before, degree, last=degree == top):
+                if chosen.tobytes() not in seen:
                     seen.add(chosen.tobytes())
                     other = self._fitted(before, chosen, values)
                     best = other if other.merit < best.merit else best
                     wasted += (other is not best) * (other.fit.estimate.law.substeps or _MILD)
+                if best is not before or wasted >= _PATIENCE:
+                    break
             if (best is before and degree == top) or wasted >= _PATIENCE or past_soft_limit():
                 break
-            degree = min(top, degree + (best is before or best.chosen.sum() > 6 * len(none)))
+            degree = min(top, degree + (best is before or best.chosen.sum() > _MANY * len(none)))
         return best
+
+    def _offers(self, found: Found, degree: int, last: bool) -> Iterator[tuple[Flags, Array]]:
+        """With exact equations the cost is quadratic only close by. So in the `last` round it is
+        also taken with some error allowed, which sees further."""
+        estimate = rebalanced(found.fit)
+        yield from self._proposals(found, estimate, degree)[:_TRIED]
+        if last and is_exact(found.fit):
+            used = self._degrees[found.chosen.any(axis=0)].max(initial=1)
+            yield from self._proposals(found, staged(self.record, estimate, _LOOSE), used)[:_TRIED]
 
     @cached_property
     def _degrees(self) -> Array:
@@ -92,7 +104,7 @@ class Discovery:
     @cached_property
     def _prices(self) -> Array:
         rivals = (self._degrees[:, None].clip(1) >= self._degrees).sum(axis=1) * self.first.law.size
-        return np.log(self.record.measured.sum()) + 2 * np.log(rivals)
+        return np.log(self.record.measured.sum()) + 2 * np.log(rivals) + _PER_DEGREE * (self._degrees.clip(1) - 1)
 
     @cached_property
     def _widths(self) -> Array:
@@ -109,10 +121,9 @@ class Discovery:
         excess = max(0.0, np.log(_FINEST**2 / fit.noise_share**2 / fit.variance))
         return fit.score + fit.spare * excess + float((chosen * self._prices).sum())
 
-    def _proposals(self, found: Found, degree: int) -> list[tuple[Flags, Array]]:
+    def _proposals(self, found: Found, estimate: Estimate, degree: int) -> list[tuple[Flags, Array]]:
         """Subsets of the terms up to that `degree`, with all parameters, best first."""
-        estimate, known = rebalanced(found.fit), len(self.base.free)
-        law, free = estimate.law, self.base.free
+        law, free, known = estimate.law, self.base.free, len(self.base.free)
         offered = (self._degrees <= degree) | found.chosen.any(axis=0)
         terms = [term for term, own in zip(self.terms, offered, strict=True) if own]
         only_base = np.pad(free, (0, len(law.values) - known))

@@ -77,17 +77,17 @@ def test_stiff_chemistry_follows_scipys_radau():
 
 def test_the_implicit_step_has_the_fourth_order():
     def error(count):
-        """dx/dt = -x² cos t has x = 1 / (1 + sin t)."""
+        """dx/dt = -x² (1 + 3t) has x = 1 / (1 + t + 3t² / 2)."""
         x, part, rows = np.ones((1, 1)), np.array([1 / count]), np.zeros(1, int)
         for step in range(count):
             x = rosenbrock_step(
-                lambda x, t, _: -(x**2) * np.cos(t),
-                lambda x, t, _: (-2 * x * np.cos(t))[None],
+                lambda x, t, _: -(x**2) * (1 + 3 * t),
+                lambda x, t, _: (-2 * x * (1 + 3 * t))[None],
                 *(x, step * part, part, 1.0, rows),
             )[0]
-        return abs(x.item() - 1 / (1 + math.sin(1)))
+        return abs(x.item() - 1 / 3.5)
 
-    assert math.log2(error(40) / error(80)) == pytest.approx(4, abs=0.4)
+    assert math.log2(error(16) / error(32)) == pytest.approx(4, abs=0.4)
 
 
 def test_a_delay_between_samples_follows_the_analytic_solution():
