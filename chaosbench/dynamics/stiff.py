@@ -10,7 +10,7 @@ from chaosbench.typedefs import Array, Indices
 # batch they are. A rate gives [dim, rows], and its Jacobian [rows, dim, dim].
 Field = Callable[[Array, Array, Indices], Array]
 
-_MOST_STEPS, _SHORTEST = 400, 2.0**-40
+_MOST_STEPS, _SHORTEST = 300, 2.0**-40
 _NUDGE = 1e-7  # of the interval
 
 # RODAS (Hairer and Wanner, Solving Ordinary Differential Equations II).
@@ -43,18 +43,19 @@ _DRIFT = (0.25, -0.1043, 0.1035, -0.0362, 0.0, 0.0)
 
 
 def rosenbrock(rate: Field, jacobian: Field, state: Array, dt: float, tolerance: Array) -> Array:
-    """Advance `state` [dim, batch] by `dt`, with an error of at most `tolerance` [dim] in each
-    step. A state that would take too many steps gives NaN.
+    """Advance `state` [dim, batch] by `dt`. The `tolerance` [2, dim] of each step is an amount, and
+    a share of the change so far. A state that would take too many steps gives NaN.
 
     Steps are powers of two, so that a slightly changed state takes the same ones, and finite
     differences of the result are smooth.
     """
-    state, count = state.copy(), state.shape[1]
+    start, state, count = state, state.copy(), state.shape[1]
     done, share, rows = np.zeros(count), np.ones(count), np.arange(count)
     for _ in range(_MOST_STEPS):
         part = np.minimum(share[rows], 1 - done[rows])
         after, error = rosenbrock_step(rate, jacobian, state[:, rows], done[rows], part, dt, rows)
-        size = np.nan_to_num(np.abs(error / tolerance[:, None]).max(axis=0), nan=np.inf)
+        allowed = tolerance[0, :, None] + tolerance[1, :, None] * np.abs(after - start[:, rows])
+        size = np.nan_to_num(np.abs(error / allowed).max(axis=0), nan=np.inf)
         good = size <= 1
         state[:, rows[good]] = after[:, good]
         done[rows[good]] += part[good]

@@ -86,7 +86,7 @@ def bind(
         memory=delays[0].memory if delays else 1,
         needs=needs,
         substeps=statement.substeps or 1,
-        tolerance=np.zeros(len(states)),
+        tolerance=np.zeros((2, len(states))),
     )
     if statement.dynamics:
         own = statement.dynamics(**{k: one.value for k, one in statement.parameters.items()})

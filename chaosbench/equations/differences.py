@@ -20,10 +20,12 @@ def nudge(argument: Any) -> float:
 
 @dataclass(frozen=True)
 class Opaque:
-    """The Function whose outputs `call` gives, and which has `used` some of its arguments."""
+    """The Function whose outputs `call` gives, and which has `used` some of its arguments. It may
+    work `row_by_row`."""
 
     call: Callable[[Sequence[Any]], Array]
     used: set[int]
+    row_by_row: bool
 
     def __call__(self, arguments: Sequence[Any]) -> Array:
         return self.call(arguments)

@@ -22,7 +22,7 @@ STIFF = 0  # in place of a count of substeps
 _SUBSTEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
 _PLAIN_SUBSTEPS = 12  # the most, unless the law may be stiff
 _UNSTABLE = 1e-3  # of a state's scale: an error that is left at the most substeps
-_STIFF_TOLERANCES = (1e-6, 1e-3)
+_STIFF_TOLERANCES = (1e-6, 3e-3)
 
 
 class Linear(NamedTuple):
@@ -43,7 +43,7 @@ class Law:
     that are `logged`. A column that is simply a state has its number in `direct`, and any other -1.
 
     A flow takes `substeps` of the classical Runge-Kutta method or, if it is STIFF, implicit steps
-    within the `tolerance` [size]. Between two samples an input runs in a straight line.
+    within the `tolerance`. Between two samples an input runs in a straight line.
     """
 
     statement: Statement
@@ -69,6 +69,12 @@ class Law:
     @property
     def hidden(self) -> Flags:
         return ~np.isin(np.arange(self.size), self.direct)
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether a step costs a hundred times the usual."""
+        code = self.statement.function
+        return self.substeps == STIFF or bool(code and code.row_by_row)
 
     def at(self, values: Array) -> Self:
         return replace(self, values=values)
@@ -161,7 +167,7 @@ class Law:
         if self.may_be_stiff and not self.delays and not rare < _UNSTABLE:
             slopes = np.nan_to_num(self.rule.jacobian(self.arguments_of(window, drive), self.size))
             if np.linalg.eigvals(slopes).real.min() * self.dt < -counts[-1]:
-                tolerance = np.clip(share, *_STIFF_TOLERANCES) * scale
+                tolerance = np.clip(share, *_STIFF_TOLERANCES) * np.array([scale, 0 * scale + 1])
                 return replace(self, substeps=STIFF, tolerance=tolerance)
         # Equations that blow up within a step gain nothing from more of them.
         return replace(self, substeps=counts[-1] if usual < 1 else _PLAIN_SUBSTEPS)

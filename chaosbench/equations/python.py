@@ -14,7 +14,7 @@ from chaosbench.equations.differences import Opaque
 from chaosbench.equations.formulas import Formulas
 from chaosbench.equations.statement import Parameter, Statement, located, number
 from chaosbench.equations.syntax import TIME, identifier, normalised, parsed
-from chaosbench.equations.tracing import symbols, traced, with_numpy
+from chaosbench.equations.tracing import for_symbols, symbols, traced
 from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
 
@@ -104,15 +104,23 @@ class Equations:
                 f"the function has no argument {list(self.parameters)[names.index(None)]}.\n"
                 "Write it as rate(t, y, a, b), with an argument for each of the parameters."
             )
+        if function is self.rate and list(own)[1:2] == [TIME]:
+            raise ChaosbenchError(
+                "the function takes the state first, as for odeint.\nWrite it as rate(t, y, …)."
+            )
         positional = [k for k, p in own.items() if k not in names and p.kind is not p.VAR_KEYWORD]
         timed = len(positional) > 1 or function is self.rate
         given = partial(function, **dict.fromkeys(filter(None, names)))
-        wanted = further_arguments(given, 1 + timed, sample.inputs)
+        try:
+            wanted = further_arguments(given, 1 + timed, sample.inputs)
+        except ChaosbenchError as error:
+            remedy = "Add each to the parameters, or name it like one of the system.inputs."
+            raise ChaosbenchError(f"{str(error).splitlines()[0]}\n{remedy}") from None
 
         def call(states: Any, values: Sequence[Any], drive: Any) -> Any:
             named = {name: value for name, value in zip(names, values, strict=True) if name}
             further = {name: drive[at] for name, at in wanted.items()}
-            own = with_numpy(function) if states.dtype == object else function
+            own = for_symbols(function) if states.dtype == object else function
             return own(*[drive[0]] * timed, states, **further | named)
 
         return call
@@ -143,7 +151,7 @@ class Equations:
         state, inputs = probes[0, :size], probes[0, size + 1 :]
         timed = touches_time(lambda time: np.asarray(call(state.copy(), values, [time, *inputs])))
         used = set(range(size + count + 1 + len(inputs))) - ({size + count} if not timed else set())
-        return Opaque(whole, used)
+        return Opaque(whole, used, not form.vectorised)
 
     def _views(self, names: Sequence[str], sample: Sample) -> dict[str, str]:
         def written(view: View, count: int) -> list[str]:

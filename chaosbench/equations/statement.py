@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from chaosbench.dynamics.physics import Physics
-from chaosbench.equations.formulas import Function
+from chaosbench.equations.differences import Opaque
 from chaosbench.equations.syntax import TIME, parsed
 from chaosbench.errors import ChaosbenchError, suggest
 
@@ -29,7 +29,9 @@ class Parameter:
         entries = given if isinstance(given, Mapping) else {"value": given}
         for key in entries.keys() - set(_PARAMETER_KEYS):
             raise ChaosbenchError(f"there is no key {key}.\n{suggest(str(key), _PARAMETER_KEYS)}")
-        value = number(entries.get("value"))
+        if entries.get("value") in (None, ""):
+            raise ChaosbenchError("it has no value.\nGive a rough one, as in {value: 1, min: 0}.")
+        value = number(entries["value"])
         low = -math.inf if entries.get("min") is None else number(entries["min"], finite=False)
         high = math.inf if entries.get("max") is None else number(entries["max"], finite=False)
         if (fixed := _TRUTHS.get(str(entries.get("fixed", False)).lower())) is None:
@@ -66,7 +68,7 @@ class Statement:
     observe: dict[str, str] = field(default_factory=dict)
     relative: tuple[str, ...] = ()
     start: dict[str, float] = field(default_factory=dict)
-    function: Function | None = None
+    function: Opaque | None = None
     dynamics: Callable[..., Physics] | None = None
     substeps: int | None = None
     places: dict[tuple[str, str], str] = field(default_factory=dict, compare=False)

@@ -39,6 +39,7 @@ OPERATORS: dict[type, str] = {
 # Python's keywords, such as lambda, are good names here. This letter hides them from its parser.
 _MASK = "ǂ"
 _KEYWORDS = re.compile(rf"\b({'|'.join(sorted(set(keyword.kwlist) - {'if', 'else'}))})\b")
+_SIGNS = str.maketrans({"^": "**", "²": "**2", "³": "**3", "−": "-", "–": "-", "·": "*", "×": "*"})
 _ALLOWED = "Use numbers, names, + - * / ^, comparisons, and functions such as sin(x)."
 
 
@@ -75,7 +76,7 @@ def parsed(text: str) -> ast.expr:
             f"the expression has {len(text):,} characters, and the limit is {LONGEST:,}.\n"
             "Name its parts under let."
         )
-    source = _KEYWORDS.sub(rf"\1{_MASK}", " ".join(text.split()).replace("^", "**"))
+    source = _KEYWORDS.sub(rf"\1{_MASK}", " ".join(text.split()).translate(_SIGNS))
     try:
         with warnings.catch_warnings(action="ignore"):
             return _checked(ast.parse(source, mode="eval").body, _DEEPEST)
@@ -147,6 +148,8 @@ def _checked(node: ast.expr, room: int) -> ast.expr:
             return ast.Compare(_checked(left, room - 1), [test], [_checked(right, room - 1)])
         case ast.IfExp(condition, then, otherwise):
             return call("where", condition, then, otherwise)
+        case ast.Call(ast.Name(name), [ast.Name("t")], []) if name not in FUNCTIONS | SYNONYMS:
+            return _checked(ast.Name(name), room - 1)
         case ast.Call(ast.Name(name), arguments, []):
             return call(SYNONYMS.get(name, name.removesuffix(_MASK)), *arguments)
     shown = ast.unparse(node).replace(_MASK, "")[:60]

@@ -2,15 +2,20 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement, groupby
-from math import comb, pi
+from math import comb, floor, log10, pi
+
+import numpy as np
 
 from chaosbench.data.series import Series
 from chaosbench.equations.statement import Parameter, Statement
 from chaosbench.equations.syntax import distinct_identifiers, parsed, unused
 from chaosbench.equations.writing import source
+from chaosbench.typedefs import Array
+
+_OFFSET = 30  # spreads from 0, beyond which powers of a variable are all but the same
 
 
 @dataclass(frozen=True)
@@ -28,25 +33,36 @@ def blank(series: Series, is_map: bool) -> Statement:
 
 
 def factors(
-    states: Sequence[str],
+    states: Mapping[str, Array],
     angles: Sequence[str],
     inputs: Sequence[str],
     series: Series,
     lags: int,
 ) -> list[str]:
-    """What polynomials are made of, with that many `lags` of each state. An angle comes only as its
+    """What polynomials are made of: the `states`, which come with their measurements, and that many
+    `lags` of each. An angle comes only as its
     sine and cosine."""
-    found = [state for state in states if state not in angles]
-    found += [f"{state}(t - {lag})" for lag in range(1, lags + 1) for state in found]
-    found += [f"{wave}({angle})" for angle in angles for wave in ("sin", "cos")]
-    found += [
-        name
-        for name, varies in zip(inputs, series.drive[:, 1:].std(axis=0) > 0, strict=True)
-        if varies
+    found = [
+        _centred(f"{state}(t - {lag})" if lag else state, values)
+        for lag in range(lags + 1)
+        for state, values in states.items()
+        if state not in angles
     ]
+    found += [f"{wave}({angle})" for angle in angles for wave in ("sin", "cos")]
+    known = zip(inputs, series.drive[:, 1:].T, strict=True)
+    found += [_centred(name, values) for name, values in known if np.ptp(values)]
     if period := series.roles.period:
         found += [f"{wave}({2 * pi / period!r} * t)" for wave in ("sin", "cos")]
     return found
+
+
+def _centred(name: str, values: Array) -> str:
+    """A variable that stays far from 0 is measured from a round number near it."""
+    values = values[~np.isnan(values)]
+    if not len(values) or not 0 < _OFFSET * values.std() < abs(values.mean()):
+        return name
+    centre = round(float(values.mean()), -floor(log10(values.std())))
+    return f"({name} {'-' if centre > 0 else '+'} {abs(centre)!r})"
 
 
 def polynomials(parts: Sequence[str], degree: int) -> list[Term]:
@@ -82,6 +98,7 @@ def extended(
     taken = {*rules, *parameters, *statement.let, *inputs}
     for state, term, value in added:
         spelled = re.sub(r"\*\*|\([\d.e+-]+ \* t\)", "", term.text).replace("(t - ", "_lag")
+        spelled = re.sub(r" [+-] [\d.e+-]+\)", "", spelled)
         spelled = re.sub(r"\W+", "_", spelled).strip("_")
         name = unused(f"{state}_{spelled}", taken)
         tree = parsed(term.text)

@@ -114,8 +114,8 @@ def _entries(node: yaml.Node | None, file: str) -> Iterator[tuple[str, str, yaml
                 raise ChaosbenchError(f"{name[:60]} is given twice.\nKeep one.")
             if node.flow_style and value.value == "":
                 raise ChaosbenchError(
-                    f"{name[:60]!r} has no value.\nBetween braces, put an expression that has a "
-                    "comma in quotes."
+                    f"{name[:60]!r} has no value.\nBetween braces, write `name: value` with a "
+                    "space, decimals with a point, and an expression that has a comma in quotes."
                 )
         seen.add(name)
         yield name, place, value

@@ -1,8 +1,9 @@
 """Writes a Python function out as text, by calling it with symbols in place of numbers."""
 
-import ast
 import math
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
@@ -10,6 +11,9 @@ import numpy as np
 
 from chaosbench.equations.syntax import FUNCTIONS, LONGEST, SYNONYMS, parsed
 from chaosbench.equations.writing import source
+from chaosbench.runtime.progress import setting
+
+_MOST_CONDITIONS = 6  # on one way through a function
 
 _FORMS = {  # by the names of NumPy's functions
     "add": "{} + {}",
@@ -33,7 +37,7 @@ _FORMS = {  # by the names of NumPy's functions
 
 
 class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
-    """Stands for a number. Anything that would need its value raises TypeError."""
+    """Stands for a number. Anything that would need its value raises TypeError, but for an `if`."""
 
     def __init__(self, text: str) -> None:
         if len(text) > LONGEST:
@@ -49,7 +53,10 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
             return Symbol(f"({_FORMS[ufunc.__name__].format(*map(_text, items))})")
 
         plain = [np.array(part, dtype=object) for part in parts]
-        return np.frompyfunc(combined, len(parts), 1)(*plain)
+        result = np.frompyfunc(combined, len(parts), 1)(*plain)
+        if isinstance(out := options.get("out", [None])[0], np.ndarray):
+            out[...] = result
+        return result
 
     def __getattr__(self, name: str) -> Any:
         """On an array of objects, np.sin calls each one's method `sin`."""
@@ -58,7 +65,26 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
         return lambda *others: getattr(np, name)(self, *others)
 
     def __bool__(self) -> bool:
-        raise TypeError("a symbol has no value to branch on")
+        return _branches.get().decide(self.text)
+
+
+@dataclass
+class _Branches:
+    """The `answers` to the conditions that a call meets, in order. Further ones are true."""
+
+    answers: list[bool]
+    conditions: list[str] = field(default_factory=list)
+
+    def decide(self, condition: str) -> bool:
+        if condition not in self.conditions:
+            self.conditions.append(condition)
+        if len(self.conditions) > _MOST_CONDITIONS:
+            raise TypeError("it has too many branches")
+        at = self.conditions.index(condition)
+        return at >= len(self.answers) or self.answers[at]
+
+
+_branches = ContextVar[_Branches]("branches")
 
 
 def symbols(names: Iterable[str]) -> Any:
@@ -66,30 +92,57 @@ def symbols(names: Iterable[str]) -> Any:
 
 
 def traced(call: Callable[[], Any]) -> list[str] | None:
-    """The text of each value that `call` makes of symbols, or None if it needs real numbers."""
+    """The text of each value that `call` makes of symbols, or None if it needs real numbers. It is
+    called once for each way through its `if`s."""
+
+    def texts(answers: list[bool]) -> list[str]:
+        with setting(_branches, branches := _Branches(answers)):
+            found = [_text(value) for value in np.ravel(np.array(call(), dtype=object))]
+        if len(branches.conditions) <= len(answers):
+            return found
+        condition = branches.conditions[len(answers)]
+        pairs = zip(texts([*answers, True]), texts([*answers, False]), strict=True)
+        return [a if a == b else f"where({condition}, {a}, {b})" for a, b in pairs]
+
     try:
-        values = np.ravel(np.array(call(), dtype=object))
-        trees: list[ast.expr] = [parsed(_text(value)) for value in values]
+        return [source(parsed(text)) for text in texts([])]
     except Exception:
         return None
-    return [source(tree) for tree in trees]
+
+
+def for_symbols(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy that finds, in place of `math` and NumPy, functions that take symbols and arrays that
+    hold them. So do the functions beside it. Its own module is left as it is."""
+    if not isinstance(function, FunctionType):
+        return function
+    scope = {"min": np.minimum, "max": np.maximum} | function.__globals__
+
+    def copied(old: FunctionType) -> FunctionType:
+        copy = FunctionType(old.__code__, scope, None, old.__defaults__, old.__closure__)
+        copy.__kwdefaults__ = old.__kwdefaults__
+        return copy
+
+    for name, value in scope.items():
+        if value is math or value is np:
+            scope[name] = _NumPy()
+        elif isinstance(value, BuiltinFunctionType) and value.__module__ == "math":
+            scope[name] = getattr(np, value.__name__, value)
+        elif isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
+            scope[name] = copied(value)
+    return copied(function)
+
+
+class _NumPy:
+    def __getattr__(self, name: str) -> Any:
+        own = getattr(np, name)
+        if name in ("zeros", "empty", "ones", "array", "asarray"):
+            return lambda first, *_, **__: own(first, dtype=object)
+        if name == "where":
+            return np.frompyfunc(
+                lambda *parts: Symbol(f"where({', '.join(map(_text, parts))})"), 3, 1
+            )
+        return own
 
 
 def _text(item: Any) -> str:
     return item.text if isinstance(item, Symbol) else f"({float(item)!r})"
-
-
-def with_numpy(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A copy that finds NumPy's functions in place of those of `math`, and of `min` and `max`,
-    which take only numbers. The function's own module is left as it is."""
-    if not isinstance(function, FunctionType):
-        return function
-    scope = {"min": np.minimum, "max": np.maximum} | function.__globals__
-    for name, value in scope.items():
-        if value is math:
-            scope[name] = np
-        elif isinstance(value, BuiltinFunctionType) and value.__module__ == "math":
-            scope[name] = getattr(np, value.__name__, value)
-    copy = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
-    copy.__kwdefaults__ = function.__kwdefaults__
-    return copy

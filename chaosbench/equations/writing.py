@@ -53,7 +53,7 @@ class _Source:
             case ast.Name(name) if name not in self.values:
                 return self.name(name), _ATOM
             case ast.Name(name):
-                return self._bare(ast.Constant(self.values[name]))
+                return self.number(value := self.values[name]), _ATOM if value >= 0 else _PRODUCT
             case ast.Constant(float() as value):
                 return self.number(value), _ATOM if value >= 0 else _PRODUCT
             case ast.UnaryOp(_, operand):
@@ -64,7 +64,9 @@ class _Source:
             case ast.BinOp(left, ast.Sub(), right):
                 return f"{self.text(left, _SUM)} - {self._unsigned(right, _PRODUCT)}", _SUM
             case ast.BinOp(left, ast.Mult(), right):
-                return self.product(self.text(left, _PRODUCT), self.text(right, _POWER)), _PRODUCT
+                divides = isinstance(left, ast.BinOp) and isinstance(left.op, ast.Div)
+                first = self.text(left, _POWER if divides and self.times == " " else _PRODUCT)
+                return self.product(first, self.text(right, _POWER)), _PRODUCT
             case ast.BinOp(left, ast.Div(), right):
                 return self.quotient(left, right), _PRODUCT
             case ast.BinOp(left, ast.Pow(), right):
@@ -87,13 +89,14 @@ class _Plain(_Source):
     times = " "
 
     def number(self, value: float) -> str:
-        return f"{value:.{_DIGITS}g}"
+        digits = _DIGITS if value in self.values.values() else 10
+        return f"{value:.{digits}g}"
 
     def power(self, base: str, exponent: ast.expr) -> str:
         return f"{base}^{self.text(exponent, _ATOM)}"
 
     def product(self, left: str, right: str) -> str:
-        return left + (" * " if right[0].isdigit() or "/" in left else self.times) + right
+        return left + (" * " if right[0].isdigit() else self.times) + right
 
     def left_side(self, state: str, is_map: bool) -> str:
         return f"next {state} =" if is_map else f"d{state}/dt ="

@@ -18,6 +18,7 @@ SIGNIFICANT = 12.0  # a fall in the score
 
 _ITERATIONS, _TOLERANCE = 8, 0.3
 _ACCURACY, _FINEST = 2e-3, 1e-8  # of the noise, and of the scale: the integrator's error
+_LOOSEST = 0.12  # of the scale: the largest error at which parameters are fitted
 _PROBES = 200
 _ROUNDS, _LONGEST_MOVE = 15, 3.0  # of the errors' own updates, and the largest factor in one
 _HIGHEST_RATIO = 100.0
@@ -41,7 +42,10 @@ def stages(
 ) -> Iterator[Linearised]:
     """The fit at each of the `ratios`, from the one before."""
     for ratio in ratios:
-        fit = smoothed(record, staged(record, estimate, ratio), prior, _ITERATIONS, _TOLERANCE)
+        # Given much error, free parameters would make the equations forget it, by going stiff.
+        is_loose = ratio > RATIOS[1] and ratio * noise_share(record, estimate) > _LOOSEST
+        start, own = staged(record, estimate, ratio), prior.held() if is_loose else prior
+        fit = smoothed(record, start, own, _ITERATIONS, _TOLERANCE)
         yield fit
         estimate = rescaled(record, rebalanced(fit))
         # Otherwise one column could be given up as noise, and its state used to fit the others.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chaosbench.data.series import Series
-from chaosbench.equations.law import Law
+from chaosbench.equations.law import STIFF, Law
 from chaosbench.estimation.annealing import (
     RATIOS,
     SIGNIFICANT,
@@ -19,13 +19,20 @@ from chaosbench.estimation.annealing import (
 from chaosbench.estimation.record import Estimate, Prior, Record, excerpt
 from chaosbench.estimation.residuals import MOST_MISSED, Residuals
 from chaosbench.estimation.smoother import Linearised, smoothed
-from chaosbench.estimation.starting import first_guess, guessed, rough_prior, with_hidden_states
+from chaosbench.estimation.starting import (
+    first_estimate,
+    guessed,
+    rough_prior,
+    simulated,
+    with_hidden_states,
+)
 from chaosbench.runtime.progress import past_soft_limit, track
 from chaosbench.typedefs import Array
 
 _SEARCH_WORK, _MOST_WORK = 3.4e7, 3e8  # multiplications of one factorisation
 _FEWEST_ROWS, _MOST_SEARCHED = 300, 3000
 _SCATTER = 0.5  # of a further start's parameters, in the logarithm
+_STIFF_STARTS = 3
 _FIRST_ROWS = 30  # of a record that grows
 _AGREED = 3  # starts that must reach the best minimum, for an inexact fit to be believed
 _ALIKE = 0.1  # a difference in the score, for each measurement
@@ -67,9 +74,9 @@ def searched(series: Series, law: Law) -> Record:
 
 def searched_fit(record: Record, law: Law, starts: int, rng: np.random.Generator) -> Calibration:
     """From the rough parameters, and then from others while the residuals are not mere noise."""
-    first = guessed(record, law, first_guess(record, law))
-    first = with_hidden_states(record, first, Prior.of(law, np.ones(len(law.values))))
+    first = first_estimate(record, law)
     prior, scores, best = rough_prior(record, first), list[float](), None
+    starts = starts if first.law.substeps != STIFF else min(starts, _STIFF_STARTS)
     options = _starts(record, first, prior, rng, lambda: best and best.law)
     for _, start in zip(track(range(starts), "starts"), options, strict=False):
         found = judged(annealed(record, start, prior), prior)
@@ -117,7 +124,7 @@ def completed(found: Calibration, series: Series) -> Calibration:
     if min(rows, len(series)) > len(fit.record) and found.residuals.outcome != "failed":
         record = Record.of(excerpt(series, rows, 10 * law.memory), law)
         start = restarted(record, rebalanced(fit), fit.estimate.states.mean(axis=0))
-        fit = judged(annealed(record, start, prior), prior).fit
+        fit = judged(annealed(record, start, prior.held()), prior).fit
     for _ in range(_BALANCINGS):
         fit = smoothed(fit.record, rebalanced(fit), prior, *_TO_CONVERGENCE)
         if np.allclose(rebalanced(fit).noise, fit.estimate.noise, rtol=0.05, atol=0):
@@ -145,6 +152,8 @@ def _starts(
     law, middle = first.law, first.states.mean(axis=0)
     if law.hidden.any():  # which may have gone astray while the parameters were rough
         yield restarted(record, replace(first, law=best() or law), middle)
+        if not law.statement.start and (run := simulated(record, first)):
+            yield run
     yield restarted(record, replace(first, law=_grown(record, first, prior)), middle)
     while True:
         factors = np.exp(_SCATTER * rng.normal(size=len(law.values)))

@@ -8,6 +8,7 @@ agrees. Then the cost is taken anew, since better equations give better states.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -102,9 +103,20 @@ class Discovery:
         return np.array([term.degree for term in self.terms])
 
     @cached_property
+    def _open(self) -> Flags:
+        """Which rules may take terms: [states, 1]. dx/dt = v only says what a hidden v is."""
+        rules = self.first.law.statement.rules
+        hidden = set(compress(rules, self.first.law.hidden))
+        return np.array([[rule.strip() not in hidden] for rule in rules.values()])
+
+    @cached_property
     def _prices(self) -> Array:
         rivals = (self._degrees[:, None].clip(1) >= self._degrees).sum(axis=1) * self.first.law.size
-        return np.log(self.record.measured.sum()) + 2 * np.log(rivals) + _PER_DEGREE * (self._degrees.clip(1) - 1)
+        return (
+            np.log(self.record.measured.sum())
+            + 2 * np.log(rivals)
+            + _PER_DEGREE * (self._degrees.clip(1) - 1)
+        )
 
     @cached_property
     def _widths(self) -> Array:
@@ -121,7 +133,9 @@ class Discovery:
         excess = max(0.0, np.log(_FINEST**2 / fit.noise_share**2 / fit.variance))
         return fit.score + fit.spare * excess + float((chosen * self._prices).sum())
 
-    def _proposals(self, found: Found, estimate: Estimate, degree: int) -> list[tuple[Flags, Array]]:
+    def _proposals(
+        self, found: Found, estimate: Estimate, degree: int
+    ) -> list[tuple[Flags, Array]]:
         """Subsets of the terms up to that `degree`, with all parameters, best first."""
         law, free, known = estimate.law, self.base.free, len(self.base.free)
         offered = (self._degrees <= degree) | found.chosen.any(axis=0)
@@ -145,19 +159,23 @@ class Discovery:
         prior = np.hstack([np.eye(len(values)), (values - centre)[:, None]]) / widths[:, None]
         spare = self.record.measured.sum() - len(self.record.firsts) * law.size
         floor = max(_MOST_GAIN * here.misfit.cost, spare * (_FINEST / here.noise_share) ** 2)
-        kept, degrees = joined(1, np.zeros(1)) > 0, joined(0, self._degrees)
-        subsets = Subsets(
-            here.gram + prior.T @ prior, values, joined(0, self._prices), kept, spare, floor
+        kept, degrees = (
+            joined(1, np.zeros(1)) > 0,
+            joined(0, np.where(self._open, self._degrees, np.inf)),
         )
+        gram = here.gram + prior.T @ prior
+        gram[-1, :-1] = gram[:-1, -1] = gram[-1, :-1] - here.shrinkage[0]
+        subsets = Subsets(gram, values, joined(0, self._prices), kept, spare, floor)
         starts = [joined(1, found.chosen) > 0]
         starts += [subsets.pruned(degrees <= limit) for limit in range(1, degree + 1)]
         most = kept.sum() + _MOST_TERMS * law.size
         options = [subsets.improved(one, degrees <= degree) for one in starts if one.sum() <= most]
+        options.append(subsets.with_one_more(starts[0], degrees <= degree))
         ranked = sorted(
             ((subsets.solved(one), one) for one in options), key=lambda pair: pair[0][0]
         )
         proposals = []
-        for (_, solved), one in ranked:
+        for solved, one in {one.tobytes(): (solved, one) for (_, solved), one in ranked}.values():
             chosen, own = np.zeros_like(found.chosen), law.values[:known].copy()
             chosen[:, offered], own[free] = one[~kept].reshape(law.size, -1), solved[kept]
             own = own.clip(self.base.low, self.base.high)

@@ -1,5 +1,6 @@
 """The deterministic ensemble Kalman filter (Sakov and Oke 2008), for any Dynamics."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Protocol, Self
@@ -61,7 +62,8 @@ class Filter:
 
     With several `passes`, a sample is taken in that many parts, and the step to it is made anew
     after each (Emerick and Reynolds 2013). That follows a step which is far from linear. Members
-    that keep missing the samples are spread out, and start again if they are lost.
+    that keep missing the samples are spread out, and start again if they are lost. A lone value
+    that is over `gate` standard deviations from their forecast is taken for an outlier.
     """
 
     steps: int
@@ -70,6 +72,7 @@ class Filter:
     members: int
     inflation: Array | float
     passes: int
+    gate: float = math.inf
 
     def state(self) -> Arrays:
         return {key.name: np.asarray(getattr(self, key.name)) for key in fields(self)}
@@ -109,6 +112,7 @@ class Filter:
         begins = np.minimum(_first_rows(history), length - memory) + memory
         members, surprise = guessed(np.arange(starts), begins), np.ones(starts)
         error = np.reshape(self.error, (-1, 1, members.shape[3]))
+        expected = np.zeros(history[:, 0].shape, bool)  # whether each column's last value was
         yield Analysis(members, np.zeros(starts))
         for now in range(memory, length):
             kicks, begun = error * draws(members.shape[3]), now >= begins
@@ -116,10 +120,12 @@ class Filter:
                 yield Analysis(members, np.zeros(starts))
                 continue
             known = drive[:, now - memory : now + 1]
-            after, misses, misfit = self._cycle(
-                dynamics, view, members, kicks, history[:, now], known
+            after, misses, misfit, far = self._cycle(
+                dynamics, view, members, kicks, history[:, now], known, expected
             )
-            counts = np.count_nonzero(~np.isnan(history[:, now]) & (self.noise > 0), axis=1) * begun
+            measured = ~np.isnan(history[:, now]) & (self.noise > 0) & begun[:, None]
+            counts = np.count_nonzero(measured & ~(far & expected), axis=1)
+            expected = np.where(measured, ~far, expected)
             surprise += _RECENT * np.where(counts, misses / np.maximum(counts, 1) - surprise, 0)
             alarm = 1 + _ALARM * np.sqrt(_RECENT / np.maximum(counts, 1))
             growth = np.where(counts, self.inflation * (surprise / alarm).clip(1, _WIDEST), 1)
@@ -140,8 +146,10 @@ class Filter:
         kicks: Array,
         sample: Array,
         drive: Array,
-    ) -> tuple[Array, Array, Array]:
-        """The members after one step and its `sample`; the χ² of their forecast, and its misfit."""
+        doubted: Flags,
+    ) -> tuple[Array, Array, Array, Flags]:
+        """The members after one step and its `sample`; the χ² of their forecast, and its misfit;
+        and which values were beyond the gate. Those are left out where they may be `doubted`."""
         (starts, count, memory, size), drives = members.shape, drive.repeat(self.members, axis=0)
         known, scores = ~np.isnan(sample[:, None]) & (self.noise > 0), list[Array]()
         for left in range(self.passes, 0, -1):
@@ -153,9 +161,12 @@ class Filter:
             mean = seen.mean(axis=1, keepdims=True)
             spread = seen - mean
             width = np.sqrt(np.einsum("smc,smc->sc", spread, spread)[:, None] / count)
+            miss = wrapped(sample[:, None] - mean, view.angles)
+            if not scores:
+                far = np.abs(miss) > self.gate * np.hypot(self.noise, width)
+                known = known & ~(far & doubted[:, None])
             unit = np.where(known, np.maximum(self.noise, _SHARPEST * width), np.inf)
-            miss = np.where(known, wrapped(sample[:, None] - mean, view.angles), 0) / unit
-            spread = spread / unit
+            miss, spread = np.where(known, miss, 0) / unit, spread / unit
             if not scores:
                 gain, volume = _gain(spread, 1)
                 misses = (miss * (miss - miss @ gain @ spread)).sum(axis=(1, 2))
@@ -166,7 +177,7 @@ class Filter:
             if left == 1:
                 kept = following[:, :, None]
                 kept = np.concatenate([members[:, :, 1:], kept], axis=2) if memory > 1 else kept
-                return _moved(kept, miss - spread / 2, gain), scores[0], scores[1]
+                return _moved(kept, miss - spread / 2, gain), scores[0], scores[1], far[:, 0]
             members = _moved(members, miss - spread / 2, gain)
             kicks = _moved(np.broadcast_to(kicks, following.shape), miss - spread / 2, gain)
         raise ValueError("a filter makes at least one pass")

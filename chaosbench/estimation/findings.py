@@ -56,6 +56,9 @@ class Findings:
     rows: int
     available: int
     spectrum: Spectrum | None
+    at_bounds: list[str]
+    reads_the_past: bool
+    outliers: int = 0
 
     @property
     def failed(self) -> bool:
@@ -86,6 +89,9 @@ class Findings:
         ends = zip(
             spans.low.tolist(), spans.high.tolist(), (~found.prior.free).tolist(), strict=True
         )
+        held = found.prior.free & (
+            (law.values <= found.prior.low) | (law.values >= found.prior.high)
+        )
         numbers = {name: values[name] for name in terms or ()}
         exact = is_exact(found.fit) or residuals.negligible
         return cls(
@@ -96,6 +102,8 @@ class Findings:
                 Value(*named, *end) for named, end in zip(values.items(), ends, strict=True)
             ],
             terms=terms,
+            at_bounds=[name for name, at in zip(values, held, strict=True) if at],
+            reads_the_past=law.memory > 1,
             from_nothing=from_nothing,
             undetermined=spans.undetermined,
             states=states,

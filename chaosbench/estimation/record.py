@@ -74,6 +74,10 @@ class Record:
         shares = noise / self.spread
         return self.spread * shares.clip(max(_ROUNDING, _QUIETEST * shares.max()), 1)
 
+    def turning(self, law: Law) -> Flags:
+        """Which states are angles."""
+        return np.isin(np.arange(law.size), law.direct[self.series.angles])
+
     def departures(self, seen: Array) -> Array:
         """Of `seen` [rows, columns] from the measurements, and 0 in their gaps."""
         return np.where(self.measured, wrapped(seen - self.series.values, self.series.angles), 0)

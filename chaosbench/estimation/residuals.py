@@ -84,7 +84,8 @@ def _beyond_chance(first: Array, second: Array) -> float:
     sizes = np.sqrt(np.square(first).sum(axis=0) * np.square(second).sum(axis=0))
     own, *chance = (first * second).sum(axis=0) / np.where(sizes > 0, sizes, np.inf)
     excess = abs(own - np.mean(chance))
-    return float(excess) if excess > max(_LEAST, _SURE * np.std(chance, ddof=1)) else 0.0
+    scatter = max(np.std(chance, ddof=1), (len(first) + 1) ** -0.5)
+    return float(excess) if excess > max(_LEAST, _SURE * scatter) else 0.0
 
 
 def _like_states(fit: Linearised) -> tuple[Array, Array]:
@@ -92,8 +93,7 @@ def _like_states(fit: Linearised) -> tuple[Array, Array]:
     record, estimate = fit.record, fit.estimate
     rows = np.flatnonzero(record.follows)[:: len(record) // _NEIGHBOURS + 1]
     states = estimate.windows[rows][:, [0, -1]].reshape(len(rows), -1)
-    angles = estimate.law.direct[record.series.angles & (estimate.law.direct >= 0)]
-    turning = np.tile(np.isin(np.arange(estimate.law.size), angles), 2)
+    turning = np.tile(record.turning(estimate.law), 2)
     points = np.hstack([states[:, ~turning], record.drives[rows, -2, 1:]])
     points = (points - points.mean(axis=0)) / np.where(points.std(axis=0), points.std(axis=0), 1)
     points = np.hstack([points, np.sin(states[:, turning]), np.cos(states[:, turning])])

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from chaosbench.data.angles import wrapped
 from chaosbench.dynamics.rollout import State
 from chaosbench.equations.formulas import Function
 from chaosbench.estimation.banded import Banded, Factorised
@@ -22,6 +23,7 @@ from chaosbench.typedefs import Array
 _CHUNK = 400_000  # values of the Jacobians at a time
 _DIFFUSE = 1e3  # times a state's scale: how little is known of it where a trial begins
 _UNDEFINED = 1.0  # times the scale: the cost of a step or a view that has no value
+_FORBIDDEN = 1e3  # times that: the cost of a move that makes one more
 _LEAST_DAMPING, _ATTEMPTS = 1e-3, 8
 _HOPELESS = 1e4  # times the cost: a step that leads there is not mended
 _PROBED = 20_000  # residuals in all, by which their degrees of freedom are counted
@@ -41,7 +43,8 @@ class Misfit(NamedTuple):
         following = np.concatenate(
             [law.advance(State(past[at]), record.drives[at])[0] for at in _chunks(estimate, 1)]
         )
-        steps = np.where(record.follows[:, None], following - states[law.memory :], 0)
+        steps = wrapped(following - states[law.memory :], record.turning(law))
+        steps = np.where(record.follows[:, None], steps, 0)
         views = record.departures(law.observe(states, record.series.drive))
         steps, views, penalty = steps / estimate.error, views / estimate.noise, 0.0
         for residuals, size in (
@@ -260,7 +263,8 @@ def _stepped(here: Linearised, prior: Prior, tilt: Array, damping: float) -> _St
             moved, misfit = again, other
     before = here.misfit.cost + prior.cost(estimate.law.values) - prior.cost(values)
     before -= 2 * float(tilt @ change)
-    return _Step(moved, misfit, before - misfit.cost, before - linear)
+    lost = _FORBIDDEN * max(0.0, misfit.penalty - here.misfit.penalty)
+    return _Step(moved, misfit, before - misfit.cost - lost, before - linear)
 
 
 def _bounded_minimum(curvature: Array, slope: Array, low: Array, high: Array) -> Array:

@@ -28,7 +28,8 @@ class Spectrum:
 def lyapunov_spectrum(record: Record, estimate: Estimate) -> Spectrum | None:
     """From free runs that start all over the record. None if they escape."""
     law, size, width = estimate.law, estimate.law.size, estimate.law.size * record.memory
-    rows = np.clip(_WORK / row_work(law) / (law.substeps or 50), _FEWEST_ROWS, _MOST_ROWS)
+    rows = np.clip(_WORK / row_work(law) / max(1, law.substeps), _FEWEST_ROWS, _MOST_ROWS)
+    rows = _FEWEST_ROWS if law.is_slow else rows
     steps = int(np.clip(rows / 8, *_STEPS))
     possible = np.flatnonzero(record.follows)
     starts = possible[np.linspace(0, len(possible) - 1, int(rows / steps)).astype(int)]

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from chaosbench.dynamics.rollout import State, rollout
 from chaosbench.equations.law import Law
 from chaosbench.errors import ChaosbenchError
 from chaosbench.estimation.annealing import rescaled, staged
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.estimation.smoother import smoothed
+from chaosbench.runtime.progress import reporting
 from chaosbench.typedefs import Array
 
 _SMALL = 0.1  # of the columns' spread. At exactly 0, many equations have a fixed point or a pole
@@ -32,6 +34,25 @@ def guessed(record: Record, law: Law, guess: Array) -> Estimate:
     return rescaled(record, Estimate(law, states, record.most_noise, scale, scale))
 
 
+def simulated(record: Record, estimate: Estimate) -> Estimate | None:
+    """With the hidden states of a free run from the beginning of each trial, if that is finite."""
+    law, series, states = staged(record, estimate, 1.0).law, record.series, estimate.states.copy()
+    spans = [span for span in series.spans if span.stop - span.start > law.memory]
+    firsts = np.array([span.start for span in spans])
+    longest = max(span.stop - span.start for span in spans) - law.memory
+    drive = series.drive_around(firsts + law.memory, law.memory, longest)
+    with reporting(None):
+        runs = rollout(law, State(estimate.windows[firsts]), drive)
+    for span, run in zip(spans, runs, strict=True):
+        rows = slice(span.start + law.memory, span.stop)
+        states[rows, law.hidden] = run[: rows.stop - rows.start, law.hidden]
+    if not np.isfinite(states).all():
+        return None
+    spread = states.std(axis=0)
+    scale = np.where(law.hidden & (spread > 0), spread, estimate.scale)
+    return replace(estimate, states=states, scale=scale)
+
+
 def check_defined(record: Record, estimate: Estimate) -> None:
     """Refuse equations that have no value at most of these states."""
     law, rows = estimate.law, np.arange(0, len(record) - record.memory, len(record) // _PROBES + 1)
@@ -45,8 +66,24 @@ def check_defined(record: Record, estimate: Estimate) -> None:
             with law.statement.at(section, names[at]):
                 raise ChaosbenchError(
                     f"the equation of {names[at]} is not finite on the training data.\nCheck its "
-                    "parameters and units, or give the hidden states a value under `start:`."
+                    "parameters, units and domain"
+                    + ", or give the hidden states a value under `start:`."
+                    * bool(law.hidden.any())
                 )
+
+
+def first_estimate(record: Record, law: Law) -> Estimate:
+    """A `start` may be where the record begins, as that of an epidemic is. Then a run from it looks
+    more like the measurements than standing still does."""
+    first = guessed(record, law, first_guess(record, law))
+    if law.statement.start and (law.direct < 0).any() and (run := simulated(record, first)):
+        first = min(first, run, key=lambda one: _view_misfit(record, one))
+    return with_hidden_states(record, first, Prior.of(law, np.ones(len(law.values))))
+
+
+def _view_misfit(record: Record, estimate: Estimate) -> float:
+    misses = record.departures(estimate.law.observe(estimate.states, record.series.drive))
+    return float(np.nan_to_num(np.abs(misses / record.spread), nan=np.inf).mean())
 
 
 def with_hidden_states(record: Record, estimate: Estimate, prior: Prior) -> Estimate:

@@ -50,14 +50,14 @@ class Subsets:
         merit, every = self.solved(chosen)[0], np.arange(len(chosen))
         for _ in range(_MOST_MOVES):
             fewer = [chosen & (every != at) for at in np.flatnonzero(chosen & ~self.kept)]
-            options = [*fewer, *(self._with_one_more(one, allowed) for one in (chosen, *fewer))]
+            options = [*fewer, *(self.with_one_more(one, allowed) for one in (chosen, *fewer))]
             merits = [self.solved(option)[0] for option in options]
             if not min(merits) < merit - 1e-6:
                 break
             merit, chosen = min(merits), options[int(np.argmin(merits))]
         return chosen
 
-    def _with_one_more(self, chosen: Flags, allowed: Flags) -> Flags:
+    def with_one_more(self, chosen: Flags, allowed: Flags) -> Flags:
         cost, change, inverse = self._fitted(chosen)
         shared, own = self.gram[:-1, :-1][chosen], np.diag(self.gram)[:-1]
         novel = np.maximum(own - (shared * (inverse @ shared)).sum(axis=0), 10 * _RIDGE * own)

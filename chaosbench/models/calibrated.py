@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from chaosbench.data.series import Series
-from chaosbench.estimation.annealing import RATIOS, annealed
+from chaosbench.equations.law import STIFF
+from chaosbench.estimation.annealing import RATIOS, annealed, staged
 from chaosbench.estimation.calibration import Calibration, completed, searched, searched_fit
+from chaosbench.estimation.outliers import without_jumps
 from chaosbench.estimation.record import Prior, Record, excerpt
 from chaosbench.estimation.residuals import Residuals
-from chaosbench.estimation.starting import check_defined, first_guess, guessed, with_hidden_states
+from chaosbench.estimation.starting import check_defined, first_estimate, first_guess, guessed
 from chaosbench.models.mechanistic import Mechanistic
 from chaosbench.runtime.threads import thread_limit
 from chaosbench.typedefs import Few
@@ -32,6 +34,10 @@ class Calibrated(Mechanistic):
                 check_defined(record, guessed(record, self.law, first_guess(record, self.law)))
 
     def calibration(self, train: Series) -> tuple[Calibration, list[str] | None]:
+        assert self.law
+        record = searched(train, self.law)
+        rough = staged(record, guessed(record, self.law, first_guess(record, self.law)), RATIOS[-1])
+        train = without_jumps(train) if rough.law.substeps == STIFF else train
         return completed(self._searched_fit(train), train), None
 
     def _searched_fit(self, train: Series) -> Calibration:
@@ -50,7 +56,7 @@ class Uncalibrated(Mechanistic):
         assert law
         record = Record.of(excerpt(train, _BASELINE_ROWS, 10 * law.memory), law)
         prior = Prior.of(law, np.ones(len(law.values))).held()
-        first = with_hidden_states(record, guessed(record, law, first_guess(record, law)), prior)
+        first = first_estimate(record, law)
         fit = annealed(record, first, prior, RATIOS[::2])
         return Calibration(fit, prior, Residuals.of(fit)), None
 

@@ -90,8 +90,11 @@ class Discovered(Calibrated):
         law = bind(statement, train.names, train.roles.inputs, train.dt, own)
         states = list(statement.rules)
         angles = [states[at] for at in law.direct[train.angles] if at >= 0]
+        measured = {
+            name: train.values[:, law.direct == at].ravel() for at, name in enumerate(states)
+        }
         inputs = law.arguments[law.arguments.index(TIME) + 1 :]
-        parts = vocabulary.factors(states, angles, inputs, train, lags)
+        parts = vocabulary.factors(measured, angles, inputs, train, lags)
         most = vocabulary.most_degree(len(parts), _MOST_COEFFICIENTS // len(states))
         degree = min(most, _HIGHEST_DEGREE) if self.degree is None else self.degree
         if max(degree, 2 * (self.degree is None and not self.law)) > most or not most:

@@ -26,6 +26,7 @@ from chaosbench.estimation.calibration import (
 )
 from chaosbench.estimation.ensemble import Filter
 from chaosbench.estimation.findings import Findings, recorded
+from chaosbench.estimation.outliers import FAR, without_outliers
 from chaosbench.estimation.record import Prior, Record, as_viewed
 from chaosbench.estimation.smoother import noise_share
 from chaosbench.estimation.spectrum import lyapunov_spectrum
@@ -40,7 +41,8 @@ _WIDEST = 320  # states in a window and the sample after it
 _MEMBERS = 40
 _STEPS, _LYAPUNOV_TIMES = (100, 400), 9  # that the filter reads
 _FILTER_WORK = 1.5e4  # steps times states
-_STARTS = 24
+_FRUGAL = 16, 120  # members and steps, for a law that is slow
+_STARTS, _CLEANINGS = 24, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,16 +62,25 @@ class Tracked(Predictor):
         record, estimate, law = found.fit.record, rebalanced(found.fit), found.law
         steps = _LYAPUNOV_TIMES / (exponent * law.dt) if exponent and exponent > 0 else np.inf
         steps = int(min(np.clip(steps, *_STEPS), _FILTER_WORK / law.size))
+        members, steps = _FRUGAL if law.is_slow else (_MEMBERS, steps)
         first = Filter(
             steps=max(law.memory + 1, min(max(steps, 3 * law.memory), len(train) - 2)),
             noise=estimate.noise,
             error=estimate.error,
-            members=max(_MEMBERS, law.size + 1),
+            members=max(members, law.size + 1),
             inflation=1.0,
             passes=1,
         )
         view, unit = Analogues.of(record, estimate), noise_share(record, estimate) * estimate.scale
-        chosen = tuned(first, law, view, record.series, law.memory, unit, passes=thorough)
+        chosen = tuned(
+            first,
+            law,
+            view,
+            record.series,
+            law.memory,
+            unit,
+            passes=thorough and not law.is_slow,
+        )
         return cls(view, chosen, estimate.scale)
 
     @property
@@ -171,7 +182,12 @@ class Mechanistic(Forecaster):
     def fit(self, train: Series) -> FitRecord | None:
         # The smoother's matrices are small, and a second thread only slows them.
         with np.errstate(all="ignore"), thread_limit(1):
-            found, terms = self.calibration(train)
+            (found, terms), gaps = self.calibration(train), np.isnan(train.values).sum()
+            for _ in range(_CLEANINGS):  # the largest outliers may hide smaller ones
+                if (cleaner := without_outliers(train, found)) is None:
+                    break
+                train, (found, terms) = cleaner, self.calibration(cleaner)
+            outliers = int(np.isnan(train.values).sum() - gaps)
             spectrum = lyapunov_spectrum(found.fit.record, found.fit.estimate)
             exponent = spectrum.exponents[0] if spectrum else None
             self._follow(found, train, exponent)
@@ -183,6 +199,9 @@ class Mechanistic(Forecaster):
                     found, self._tracked = exact, other
                     spectrum = lyapunov_spectrum(exact.fit.record, exact.fit.estimate)
             findings = Findings.of(found, terms, not self.law, spectrum, len(train))
+            findings = replace(findings, outliers=outliers)
+            if outliers or found.settled:
+                self._tracked = replace(self.tracked, filter=replace(self.tracked.filter, gate=FAR))
         self.known_exponent = spectrum.exponents[0] if spectrum else None
         return recorded(findings, found)
 

@@ -3,6 +3,7 @@
 import math
 
 from chaosbench.data.clock import singular
+from chaosbench.data.series import Series
 from chaosbench.estimation.findings import Findings, Value
 from chaosbench.estimation.residuals import MOST_MISSED
 from chaosbench.estimation.spectrum import Spectrum
@@ -41,14 +42,13 @@ def parameter_tables(run: Run) -> list[Table]:
             return [one.name, f"{one.value:.4g}", why]
         size, width = max(abs(one.low), abs(one.high), 1e-300), max(one.high - one.low, 1e-300)
         digits = int(min(max(2 + math.log10(size / width), 3), 9))
-        return [
-            one.name,
-            f"{one.value:#.{digits}g}",
-            f"{one.low:#.{digits}g} to {one.high:#.{digits}g}",
-        ]
+        value, low, high = (_digits(v, digits) for v in (one.value, one.low, one.high))
+        return [one.name, value, f"{low} to {high}"]
 
     rows = [row(one) for one in found.parameters]
-    return [Table("Parameters", ["name", "value", "95% interval"], rows)]
+    unit = run.results.data.unit
+    title = "Parameters" + f", with time in {unit}" * (unit != Series.unit)
+    return [Table(title, ["name", "value", "95% interval"], rows)]
 
 
 def findings(run: Run) -> list[str]:
@@ -62,8 +62,17 @@ def findings(run: Run) -> list[str]:
         said.append(
             f"The equations lacked {count} term{'s' * (count > 1)}: {listed(found.terms)}."
             if count
-            else "No further term improves the equations."
+            else "No further term was found."
         )
+    if found.from_nothing and found.reads_the_past:
+        said.append("Their earlier samples may stand in for variables that were not measured.")
+    if found.at_bounds:
+        said.append(
+            f"Held at a bound: {listed(found.at_bounds)}. If the true value lies beyond it, the "
+            "other values and their intervals are off too."
+        )
+    if found.outliers:
+        said.append(f"Outliers, which were left out of the fit: {found.outliers:,}.")
     for group in found.undetermined:
         said.append(
             f"The data cannot separate {listed(group)}. Fix one of them, or measure more states."
@@ -76,6 +85,8 @@ def findings(run: Run) -> list[str]:
         said[-1] += f" Error of a step: {_sizes(found.error)}."
     if found.hidden:
         said.append(f"Hidden states, which were estimated: {listed(found.hidden)}.")
+    if not found.lines:
+        said.append("The equations are a black box: they could not be written out as text.")
     if found.rows < found.available:
         said.append(f"The fit used {found.rows:,} of the {found.available:,} training samples.")
     return [*said, _spectrum(found.spectrum, singular(run.results.data.unit))]
@@ -104,8 +115,17 @@ def _outcome(found: Findings) -> str:
             f"The equations are approximate: they {miss}, and their residuals are not noise. "
             f"Such errors do not average out, so the intervals are widened.{hint}"
         )
-    random = ", with random errors in each step" * bool(found.error)
-    return f"The equations fit{random}: their residuals pass as noise."
+    if found.error:
+        return (
+            f"The equations fit, but not exactly: they {miss}. These errors pass as random, "
+            "though a wrong or missing term can hide in them."
+        )
+    return "The equations fit: their residuals pass as noise."
+
+
+def _digits(value: float, count: int) -> str:
+    """That many significant ones, zeros included."""
+    return f"{value:.0f}" if 10 ** (count - 1) <= abs(value) < 1e7 else f"{value:#.{count}g}"
 
 
 def _sizes(sizes: dict[str, float]) -> str:

@@ -112,11 +112,22 @@ def with_math(t, y, **p):
 
 
 def branching(t, y, sigma, rho, beta):
-    return plain(t, y, sigma, rho, beta) if y[2] > -1e9 else 0 * y
+    rates = np.zeros(3)
+    if y[0] > 0:
+        rates += plain(t, y, sigma, rho, beta)
+    elif y[2] > 1e9:
+        rates[0] = 1
+    else:
+        rates[:] = np.where(y[1] > 0, 1, 1.0) * plain(t, y, sigma, rho, beta)
+    return rates
+
+
+def with_floats(t, y, sigma, rho, beta):
+    return plain(t, [float(value) for value in y], sigma, rho, beta)
 
 
 @pytest.mark.parametrize(
-    ("rate", "is_text"), [(plain, True), (with_math, True), (branching, False)]
+    ("rate", "is_text"), [(plain, True), (with_math, True), (branching, True), (with_floats, False)]
 )
 def test_a_python_function_is_the_same_law_as_its_text(rate, is_text):
     rough = {"sigma": 13, "rho": 22, "beta": 2}

@@ -77,7 +77,8 @@ def test_bounds_bind_and_fixed_values_stay():
     text = LORENZ.replace("13", "{value: 13, min: 10.5}").replace(
         "2}", "{value: 2.6667, fixed: true}}"
     )
-    table = fit_equations(text, ALL, dt=0.02).parameters
+    table = (run := fit_equations(text, ALL, dt=0.02)).parameters
+    assert "Held at a bound: sigma." in said(run)
     assert table.loc["sigma", ["value", "low"]].tolist() == [10.5, 10.5]
     assert table.loc["beta"].tolist() == [2.6667] * 3
 
@@ -125,6 +126,47 @@ def test_stiff_equations_are_fitted():
     assert_near(
         fit_equations(text, pd.DataFrame({"x": noisy(states[:, 0], 0.05)}), dt=0.1), [2], 0.01
     )
+
+
+def test_a_relaxation_oscillator_is_fitted_between_its_jumps():
+    x = solved(lambda t, y: (y[1], 100 * (1 - y[0] ** 2) * y[1] - y[0]), [2, 0], 260, 1.0, "Radau")
+    text = "rates: {x: v, v: mu * (1 - x^2) * v - x}\nparameters: {mu: 80}"
+    run = fit_equations(text, pd.DataFrame({"x": noisy(x[:, 0], 0.02)}))
+    assert_near(run, [100], 0.03)
+
+
+def test_an_epidemic_is_fitted_from_its_cases_and_its_start():
+    def rate(t, y):
+        return -0.4e-6 * y[0] * y[1], 0.4e-6 * y[0] * y[1] - 0.15 * y[1]
+
+    cases = 0.4e-6 * solved(rate, [1e6, 100], 100, 1.0).prod(axis=1)
+    cases *= np.exp(0.1 * np.random.default_rng(0).normal(size=100))
+    text = "let: {new: b * S * I / 1e6}\nrates: {S: -new, I: new - g * I}\nobserve: {cases: new}\n"
+    text += "relative: cases\nstart: {S: 1e6, I: 100}\nparameters: {b: 0.45, g: 0.15}"
+    assert_near(fit_equations(text, pd.DataFrame({"cases": cases})), [0.4, 0.15], 0.1)
+
+
+def test_an_angle_may_move_by_more_than_half_a_turn_in_a_step():
+    states = [(1.0, 0.0)]
+    for _ in range(300):
+        p = 0.8 * states[-1][1] + 7 * np.sin(states[-1][0])
+        states.append((states[-1][0] + p, p))
+    data = pd.DataFrame(
+        states + 0.02 * np.random.default_rng(0).normal(size=(301, 2)), columns=["a", "p"]
+    )
+    text = "let: {q: g * p + K * sin(a)}\nnext: {a: a + q, p: q}\nparameters: {g: 0.7, K: 6}"
+    run = fit_equations(text, data.assign(a=data["a"] % (2 * np.pi)), "system.angles=[a]")
+    assert_near(run, [0.8, 7], 0.01)
+
+
+def test_outliers_spoil_neither_the_fit_nor_a_forecast():
+    data = X_ALONE.copy()
+    data.iloc[25::50] += 30 * np.resize([1, -1], (20, 1))
+    run = fit_equations(LORENZ, data, dt=0.02)
+    assert run.facts.equations.outliers == 16
+    assert_near(run, TRUE, 0.03)
+    forecast = run.forecast(data[:926], 20)[:, 0]  # the history ends with one
+    assert np.abs(forecast - STATES[926:946, 0]).max() < 1
 
 
 def test_a_random_process_has_no_bias_from_its_noise():
@@ -210,7 +252,7 @@ def test_a_record_too_short_to_score_is_fitted_whole_and_says_so():
 
 def test_a_black_box_is_fitted_and_must_be_given_again():
     def rate(t, y, k):
-        return np.array([y[1], -k * np.where(y[0] > 0, y[0], 2 * y[0])])
+        return np.array([y[1], -k * np.interp(y[0], [-9, 0, 9], [-18, 0, 9])])
 
     x = solved(lambda t, y: rate(t, y, 2), [1, 0], 200, 0.1)[:, 0]
     equations, data = (

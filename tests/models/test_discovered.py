@@ -43,6 +43,22 @@ def test_a_cubic_flow_is_found_under_any_names():
     )
 
 
+def test_a_variable_far_from_zero_is_measured_from_its_level():
+    states = solved(lambda t, y: (y[1], 2 * (1 - y[0] ** 2) * y[1] - y[0]), [2, 0], 600, 0.1)
+    run = discovered(states / 10 + [300, 0], ["x", "v"], dt=0.1)
+    assert_terms(run, {"x_v": 1, "v_x": -1, "v_v": 2, "v_x2_v": -200})
+    assert "(x - 300)^2 v" in equations.lines(run)[1]
+
+
+def test_a_hybrid_finds_a_term_in_a_hidden_state():
+    x = solved(lambda t, y: (y[1], 2 * (1 - y[0] ** 2) * y[1] - y[0]), [2, 0], 500, 0.1)[:, 0]
+    text = "rates: {x: v, v: c * v - k * x}\nparameters: {c: 1, k: 1.2}"
+    run = fit_equations(
+        text, pd.DataFrame({"x": noisy(x, 0.03)}), model="hybrid_discovered", dt=0.1
+    )
+    assert_terms(run, {"v_x2_v": -2})
+
+
 def test_a_map_with_a_delay_is_found():
     run = chaosbench.run("system=henon", "system.noise=0.05", "model=discovered", *SMALL_TASK)
     assert_terms(run, {"y_1": 1, "y_y2": -1.4, "y_y_lag1": 0.3})
