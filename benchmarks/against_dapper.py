@@ -3,7 +3,7 @@
 python benchmarks/against_dapper.py [lorenz96] [lorenz63] [--seeds=20]
 
 Ours is given DAPPER's equations, and neither the noise nor any setting: it finds them from another
-noisy record. Both then filter the same records, on one thread.
+noisy record. Both then filter the same records, on one thread; DAPPER only the first few.
 """
 
 import sys
@@ -29,7 +29,7 @@ from chaosbench.runtime.threads import thread_limit
 from chaosbench.systems.lorenz96 import Lorenz96
 from chaosbench.typedefs import Array
 
-CYCLES, SPIN_UP = 1000, 200
+CYCLES, SPIN_UP, PEER_RECORDS = 1000, 200, 3
 
 
 def lorenz63() -> Statement:
@@ -78,35 +78,30 @@ def contest(name: str, seeds: int) -> Table:
     truth = np.array([states[setup.tseq.kko] for states, _ in twins[1:]])
     first, *records = (np.array(list(measured), float) for _, measured in twins)
 
-    def row(label: str, estimates: Array, each: float, whole: float) -> list[str]:
-        errors = np.sqrt(np.mean((estimates - truth) ** 2, axis=2))[:, SPIN_UP:].mean(axis=1)
-        return [
-            label,
-            *(f"{e:.3f}" for e in (errors.mean(), errors.max())),
-            number(each),
-            number(whole),
-        ]
+    def row(label: str, estimates: Array, seconds: float) -> list[str]:
+        misses = estimates - truth[: len(estimates)]
+        errors = np.sqrt(np.mean(misses**2, axis=2))[:, SPIN_UP:].mean(axis=1)
+        scores = (f"{error:.3f}" for error in (errors.mean(), errors.max()))
+        return [label, str(len(errors)), *scores, number(seconds / len(errors))]
 
     statement, dt = equations(), setup.tseq.dto
     model = Calibrated(
         law=bind(statement, list(statement.rules), (), dt), horizon=1, starts=8, seed=0
     )
-    clocks = [time.perf_counter()]
+    began = time.perf_counter()
     model.fit(Series(first, dt, tuple(statement.rules)))
-    for batch in (records[:1], records):
-        clocks.append(time.perf_counter())
+    fit, own, rows = time.perf_counter() - began, model.tracked.filter, []
+    for batch in (records, records[:1]):
+        began, label = time.perf_counter(), f"ours: {own.members} members, passes {own.passes}"
         estimates = analysed(model.tracked, np.array(batch))
-    fit, one, whole = np.diff([*clocks, time.perf_counter()])
-    own = model.tracked.filter
-    rows = [row(f"ours, {own.members} members, {own.passes} passes", estimates, one, whole)]
+        rows.append(row(label, estimates, time.perf_counter() - began))
     for label, method in peers.items():
         began, means = time.perf_counter(), []
-        for states, measured in twins[1:]:
+        for states, measured in twins[1 : 1 + PEER_RECORDS]:
             (peer := method()).assimilate(setup, states, measured)
             means.append(peer.stats.mu.a)
-        seconds = time.perf_counter() - began
-        rows.append(row(f"DAPPER's {label}", np.array(means), seconds / seeds, seconds))
-    columns = ["filter", "analysis RMSE", "worst seed", "one record (s)", f"all {seeds} (s)"]
+        rows.append(row(f"DAPPER's {label}", np.array(means), time.perf_counter() - began))
+    columns = ["filter", "records", "analysis RMSE", "worst", "seconds for each"]
     return Table(f"{module}. Ours first took {fit:.1f} s to find its settings", columns, rows)
 
 

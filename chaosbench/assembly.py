@@ -148,14 +148,14 @@ def build_model(
 
 def _no_equations(config: Config, given: Given) -> NoEquationsError:
     name = config["model"]["name"]
-    if given.law:
-        return NoEquationsError(
-            f"model={name} needs equations whose states are all measured.\n"
-            "Use model=calibrated or model=hybrid_discovered, which estimate the others."
-        )
     plain = {"hybrid_linear": "ar", "physics": "ar", "calibrated": "discovered"}
     other = plain.get(name, name.removeprefix("hybrid_"))
     instead = f"model={other} or model=auto" if other != name else "model=auto"
+    if given.law:
+        return NoEquationsError(
+            f"model={name} needs equations whose states are all measured.\n"
+            f"Use {instead}, or model=calibrated, which estimates the others."
+        )
     return NoEquationsError(
         f"model={name} needs equations, and system={config['system']['name']} has none for "
         f"its variables.\nUse {instead}, or give your own (docs/equations.md).",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
@@ -48,12 +49,7 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
         """`x += y` comes with `out`, and gives a new symbol as it would a new number."""
         if method != "__call__" or ufunc.__name__ not in _FORMS:
             return NotImplemented
-
-        def combined(*items: Any) -> Symbol:
-            return Symbol(f"({_FORMS[ufunc.__name__].format(*map(_text, items))})")
-
-        plain = [np.array(part, dtype=object) for part in parts]
-        result = np.frompyfunc(combined, len(parts), 1)(*plain)
+        result = _each(_FORMS[ufunc.__name__], *parts)
         if isinstance(out := options.get("out", [None])[0], np.ndarray):
             out[...] = result
         return result
@@ -137,11 +133,16 @@ class _NumPy:
         own = getattr(np, name)
         if name in ("zeros", "empty", "ones", "array", "asarray"):
             return lambda first, *_, **__: own(first, dtype=object)
-        if name == "where":
-            return np.frompyfunc(
-                lambda *parts: Symbol(f"where({', '.join(map(_text, parts))})"), 3, 1
-            )
-        return own
+        return partial(_each, "where({}, {}, {})") if name == "where" else own
+
+
+def _each(form: str, *parts: Any) -> Any:
+    """The `form`, filled with the items of `parts` that are symbols, numbers or arrays of them."""
+
+    def filled(*items: Any) -> Symbol:
+        return Symbol(f"({form.format(*map(_text, items))})")
+
+    return np.frompyfunc(filled, len(parts), 1)(*(np.array(part, dtype=object) for part in parts))
 
 
 def _text(item: Any) -> str:

@@ -10,7 +10,8 @@ from chaosbench.equations.law import Law
 from chaosbench.estimation.record import Estimate, Record
 from chaosbench.typedefs import Array, Arrays, Flags
 
-_KEPT, _NEAREST = 400, 0.15  # windows of a record, and the share of them that count as similar
+_KEPT, _FEWER = 400, 100  # windows of a record: if any state is hidden, and if none is
+_NEAREST = 0.15  # the share of them that count as similar
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Analogues:
     @classmethod
     def of(cls, record: Record, estimate: Estimate) -> Self:
         law, rows = estimate.law, np.flatnonzero(record.follows)
-        count = min(_KEPT, len(rows))
+        count = min(_KEPT if law.hidden.any() else _FEWER, len(rows))
         rows = rows[np.linspace(0, len(rows) - 1, count).astype(int)]
         known = estimate.windows[rows]
         seen = law.observe(known[:, -1], record.drives[rows, -2])

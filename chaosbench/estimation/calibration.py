@@ -1,7 +1,8 @@
 """Fits the parameters and the states of a law, from as many starts as it takes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -36,23 +37,30 @@ _STIFF_STARTS = 3
 _FIRST_ROWS = 30  # of a record that grows
 _AGREED = 3  # starts that must reach the best minimum, for an inexact fit to be believed
 _ALIKE = 0.1  # a difference in the score, for each measurement
-_FEW_VALUES = 80
+_AS_LIKELY = 4.0  # a difference in the score
+_FEW_VALUES, _SHORT = 80, 500  # measurements
 _TO_CONVERGENCE = 25, 1e-3  # iterations, and their tolerance
 _BALANCINGS = _TILTS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The best `fit` of that many `starts`, under its `prior`."""
+    """The best `fit` of that many `starts`, under its `prior`. `rivals` are the parameters at which
+    other starts ended that are about as likely."""
 
     fit: Linearised
     prior: Prior
     residuals: Residuals
     starts: int = 1
+    rivals: tuple[Array, ...] = ()
 
     @property
     def law(self) -> Law:
         return self.fit.estimate.law
+
+    @property
+    def score(self) -> float:
+        return self.fit.score + self.prior.cost(self.law.values)
 
     @property
     def settled(self) -> bool:
@@ -75,22 +83,20 @@ def searched(series: Series, law: Law) -> Record:
 def searched_fit(record: Record, law: Law, starts: int, rng: np.random.Generator) -> Calibration:
     """From the rough parameters, and then from others while the residuals are not mere noise."""
     first = first_estimate(record, law)
-    prior, scores, best = rough_prior(record, first), list[float](), None
+    prior, tried = rough_prior(record, first), list[Calibration]()
     starts = starts if first.law.substeps != STIFF else min(starts, _STIFF_STARTS)
-    options = _starts(record, first, prior, rng, lambda: best and best.law)
-    for _, start in zip(track(range(starts), "starts"), options, strict=False):
-        found = judged(annealed(record, start, prior), prior)
-        scores.append(found.fit.score + prior.cost(found.law.values))
-        if best is None or scores[-1] < min(scores[:-1]) - (not found.settled):
-            best = found
-        agreed = (
-            sum(score < min(scores) + max(SIGNIFICANT, _ALIKE * best.fit.spare) for score in scores)
-            >= _AGREED
-        )
-        if best.settled or (agreed and best.residuals.outcome != "failed") or past_soft_limit():
+    options = _starts(record, first, prior, rng, lambda: tried[0].law)
+    for _, (start, ratios) in zip(track(range(starts), "starts"), options, strict=False):
+        tried.append(judged(annealed(record, start, prior, ratios), prior))
+        best = (tried := sorted(tried, key=lambda one: one.score))[0]
+        alike = best.score + max(SIGNIFICANT, _ALIKE * best.fit.spare)
+        agreed = sum(one.score < alike for one in tried) >= _AGREED
+        # On a short record, a wrong minimum too may leave nothing but noise.
+        is_sure = best.settled and best.fit.spare > _SHORT
+        if is_sure or (agreed and best.residuals.outcome != "failed") or past_soft_limit():
             break
-    assert best
-    return replace(best, starts=len(scores))
+    rivals = tuple(one.law.values for one in tried[1:] if one.score < best.score + _AS_LIKELY)
+    return replace(best, starts=len(tried), rivals=rivals)
 
 
 def judged(fit: Linearised, prior: Prior) -> Calibration:
@@ -120,11 +126,8 @@ def completed(found: Calibration, series: Series) -> Calibration:
     law, fit = found.law, found.fit
     width = np.maximum(found.prior.width, np.abs(law.values))
     prior = replace(found.prior, width=width)
-    rows = max(len(fit.record), int(_MOST_WORK / row_work(law)))
-    if min(rows, len(series)) > len(fit.record) and found.residuals.outcome != "failed":
-        record = Record.of(excerpt(series, rows, 10 * law.memory), law)
-        start = restarted(record, rebalanced(fit), fit.estimate.states.mean(axis=0))
-        fit = judged(annealed(record, start, prior.held()), prior).fit
+    if found.residuals.outcome != "failed":
+        fit = lengthened(fit, prior, series, int(_MOST_WORK / row_work(law)))
     for _ in range(_BALANCINGS):
         fit = smoothed(fit.record, rebalanced(fit), prior, *_TO_CONVERGENCE)
         if np.allclose(rebalanced(fit).noise, fit.estimate.noise, rtol=0.05, atol=0):
@@ -132,13 +135,28 @@ def completed(found: Calibration, series: Series) -> Calibration:
     residuals = Residuals.of(fit)
     if residuals.outcome == "fitted" and not (is_exact(fit) or residuals.negligible):
         fit = _unbiased(fit, prior)
-    return Calibration(fit, prior, residuals, found.starts)
+    rivals = found.rivals if fit.record is found.fit.record else ()
+    return Calibration(fit, prior, residuals, found.starts, rivals)
+
+
+def lengthened(fit: Linearised, prior: Prior, series: Series, rows: int) -> Linearised:
+    """The fit to about that many `rows` of the `series`, if those are more. The parameters are good
+    already, and wait for the states."""
+    if min(rows, len(series)) <= len(fit.record):
+        return fit
+    law = fit.estimate.law
+    record = Record.of(excerpt(series, rows, 10 * law.memory), law)
+    start = restarted(record, rebalanced(fit), fit.estimate.states.mean(axis=0))
+    longer = annealed(record, start, prior.held(), RATIOS[:3])
+    if is_exact(fit):
+        longer = annealed(record, rebalanced(longer), prior, RATIOS[2:])
+    return judged(longer, prior).fit
 
 
 def restarted(record: Record, known: Estimate, guess: Array) -> Estimate:
     """A start on another `record`, with the law and the sizes that are `known`."""
     start = replace(known, states=guessed(record, known.law, guess).states)
-    return with_hidden_states(record, start, Prior.of(known.law, np.ones(len(known.law.values))))
+    return with_hidden_states(record, start)
 
 
 def _starts(
@@ -146,21 +164,23 @@ def _starts(
     first: Estimate,
     prior: Prior,
     rng: np.random.Generator,
-    best: Callable[[], Law | None],
-) -> Iterator[Estimate]:
-    yield first
+    best: Callable[[], Law],
+) -> Iterator[tuple[Estimate, Sequence[float]]]:
+    """Each with the ratios to anneal it by. Equations that are not chaotic need no annealing, which
+    may even lead them astray."""
+    yield first, RATIOS
     law, middle = first.law, first.states.mean(axis=0)
-    if law.hidden.any():  # which may have gone astray while the parameters were rough
-        yield restarted(record, replace(first, law=best() or law), middle)
-        if not law.statement.start and (run := simulated(record, first)):
-            yield run
-    yield restarted(record, replace(first, law=_grown(record, first, prior)), middle)
-    while True:
+    run = simulated(record, first) if law.hidden.any() else None
+    if law.hidden.any() and not law.statement.start:  # they may have been lost while it was rough
+        yield restarted(record, replace(first, law=best()), middle), RATIOS
+    yield run or first, RATIOS[3:]
+    yield restarted(record, replace(first, law=_grown(record, first, prior)), middle), RATIOS
+    for ratios in cycle((RATIOS, RATIOS[2:])):
         factors = np.exp(_SCATTER * rng.normal(size=len(law.values)))
         values = np.where(law.values, law.values * factors, prior.width * (factors - 1) / 10)
         values = np.where(prior.free, values.clip(prior.low, prior.high), law.values)
         guess = middle + first.scale * rng.normal(size=law.size) / 2
-        yield restarted(record, replace(first, law=law.at(values)), guess)
+        yield restarted(record, replace(first, law=law.at(values)), guess), ratios
 
 
 def _grown(record: Record, first: Estimate, prior: Prior) -> Law:

@@ -12,11 +12,13 @@ from itertools import compress
 
 import numpy as np
 
+from chaosbench.data.series import Series
 from chaosbench.equations.formulas import Function
 from chaosbench.equations.law import Law
 from chaosbench.equations.syntax import parsed
 from chaosbench.equations.terms import Term
 from chaosbench.estimation.annealing import RATIOS, annealed, is_exact, rebalanced, rescaled, staged
+from chaosbench.estimation.calibration import lengthened
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.estimation.smoother import Linearised
 from chaosbench.estimation.subsets import Subsets
@@ -24,10 +26,12 @@ from chaosbench.runtime.progress import past_soft_limit, track
 from chaosbench.typedefs import Array, Flags
 
 _ROUNDS, _TRIED = 14, 3  # and the most subsets that are fitted in one
-_PATIENCE = 30  # substeps, summed over the subsets that were fitted in vain
+_PATIENCE = 36  # subsets that are fitted. A wild one counts once for each of its substeps
+_MOST_ROWS, _MOST_VALUES = 20_000, 10_000_000  # of the last round, and of its derivatives
 _WIDE = 1e3  # times the coefficient with which a term would move its state by its scale in a step
 _FINEST = 3e-6  # of the spread: what is left below that is the integrator's error
 _MOST_GAIN = 1e-2  # of the cost: a fall below that in one round is not believed
+_PERFECT = -1e10  # a score
 _MILD = 8  # substeps
 _LOOSE = 0.03  # a ratio of error to noise
 _PER_DEGREE = 3.0
@@ -68,12 +72,27 @@ class Discovery:
     def first(self) -> Estimate:
         return self.start.estimate
 
-    def best(self) -> Found:
-        """Low degrees are tried first."""
+    def best(self, series: Series) -> Found:
+        """The search is on the record of the `start`. If that is only a part of the `series`, the
+        terms are then weighed again on more of it."""
         start, top = self.start, int(self._degrees.max())
         none = np.zeros((self.first.law.size, len(self.terms)), bool)
-        best, seen = Found(none, start, self.base, self._merit(start, none)), {none.tobytes()}
-        degree, wasted = min(2, top), 0
+        found = Found(none, start, self.base, self._merit(start, none))
+        found = self._improved(found, min(2, top), top)
+        degree = min(top, max(2, self._degree_of(found)))
+        width = self.first.law.size**2 * np.count_nonzero(self._degrees <= degree)
+        rows = min(_MOST_ROWS, _MOST_VALUES // width)
+        if found.merit < _PERFECT / 2 or not is_exact(found.fit) or past_soft_limit():
+            return found
+        if (longer := lengthened(found.fit, found.prior, series, rows)) is found.fit:
+            return found
+        again = replace(self, start=longer)
+        found = replace(found, fit=longer, merit=again._merit(longer, found.chosen))
+        return again._improved(found, degree, degree)
+
+    def _improved(self, best: Found, degree: int, top: int) -> Found:
+        """With terms of that `degree` at first, and then up to the `top`."""
+        seen, wasted = {best.chosen.tobytes()}, 0
         for _ in track(range(_ROUNDS), "terms"):
             before = best
             for chosen, values in self._offers(before, degree, last=degree == top):
@@ -81,22 +100,29 @@ class Discovery:
                     seen.add(chosen.tobytes())
                     other = self._fitted(before, chosen, values)
                     best = other if other.merit < best.merit else best
-                    wasted += (other is not best) * (other.fit.estimate.law.substeps or _MILD)
+                    is_wild = other is not best and not is_exact(other.fit)
+                    wasted += (other.fit.estimate.law.substeps or _MILD) if is_wild else 1
                 if best is not before or wasted >= _PATIENCE:
                     break
             if (best is before and degree == top) or wasted >= _PATIENCE or past_soft_limit():
                 break
-            degree = min(top, degree + (best is before or best.chosen.sum() > _MANY * len(none)))
+            degree = min(top, degree + (best is before or best.chosen.sum(axis=1).mean() > _MANY))
         return best
 
     def _offers(self, found: Found, degree: int, last: bool) -> Iterator[tuple[Flags, Array]]:
         """With exact equations the cost is quadratic only close by. So in the `last` round it is
         also taken with some error allowed, which sees further."""
         estimate = rebalanced(found.fit)
+        if found.merit < _PERFECT / 2:
+            coarser = replace(estimate, noise=_FINEST * self.record.spread)
+            estimate = staged(self.record, coarser, RATIOS[-1])
         yield from self._proposals(found, estimate, degree)[:_TRIED]
         if last and is_exact(found.fit):
-            used = self._degrees[found.chosen.any(axis=0)].max(initial=1)
-            yield from self._proposals(found, staged(self.record, estimate, _LOOSE), used)[:_TRIED]
+            loose = staged(self.record, estimate, _LOOSE)
+            yield from self._proposals(found, loose, self._degree_of(found))[:_TRIED]
+
+    def _degree_of(self, found: Found) -> int:
+        return int(self._degrees[found.chosen.any(axis=0)].max(initial=1))
 
     @cached_property
     def _degrees(self) -> Array:
@@ -129,9 +155,9 @@ class Discovery:
         return _WIDE * self.first.scale[:, None] / spread / (1 if law.statement.is_map else law.dt)
 
     def _merit(self, fit: Linearised, chosen: Flags) -> float:
-        """A fit that is closer than the integrator can be earns nothing more."""
-        excess = max(0.0, np.log(_FINEST**2 / fit.noise_share**2 / fit.variance))
-        return fit.score + fit.spare * excess + float((chosen * self._prices).sum())
+        """Fits that are closer than the integrator can be differ only in their terms."""
+        is_perfect = fit.noise_share * np.sqrt(fit.variance) < _FINEST
+        return (_PERFECT if is_perfect else fit.score) + float((chosen * self._prices).sum())
 
     def _proposals(
         self, found: Found, estimate: Estimate, degree: int
@@ -147,22 +173,16 @@ class Discovery:
         coefficients = np.zeros(found.chosen.shape)
         coefficients[found.chosen] = law.values[known:]
 
-        def joined(of_base: Array | float, of_terms: Array) -> Array:
+        def joined(of_base: Array | float, of_terms: Array | float) -> Array:
             own = np.broadcast_to(of_terms, coefficients.shape)[:, offered]
             return np.concatenate([np.broadcast_to(of_base, known)[free], own.ravel()])
 
         values = joined(law.values[:known], coefficients)
-        widths, centre = (
-            joined(self.base.width, self._widths),
-            joined(self.base.centre, np.zeros(1)),
-        )
+        widths, centre = joined(self.base.width, self._widths), joined(self.base.centre, 0)
         prior = np.hstack([np.eye(len(values)), (values - centre)[:, None]]) / widths[:, None]
         spare = self.record.measured.sum() - len(self.record.firsts) * law.size
         floor = max(_MOST_GAIN * here.misfit.cost, spare * (_FINEST / here.noise_share) ** 2)
-        kept, degrees = (
-            joined(1, np.zeros(1)) > 0,
-            joined(0, np.where(self._open, self._degrees, np.inf)),
-        )
+        kept, degrees = joined(1, 0) > 0, joined(0, np.where(self._open, self._degrees, np.inf))
         gram = here.gram + prior.T @ prior
         gram[-1, :-1] = gram[:-1, -1] = gram[-1, :-1] - here.shrinkage[0]
         subsets = Subsets(gram, values, joined(0, self._prices), kept, spare, floor)
@@ -171,11 +191,9 @@ class Discovery:
         most = kept.sum() + _MOST_TERMS * law.size
         options = [subsets.improved(one, degrees <= degree) for one in starts if one.sum() <= most]
         options.append(subsets.with_one_more(starts[0], degrees <= degree))
-        ranked = sorted(
-            ((subsets.solved(one), one) for one in options), key=lambda pair: pair[0][0]
-        )
         proposals = []
-        for solved, one in {one.tobytes(): (solved, one) for (_, solved), one in ranked}.values():
+        for one in sorted(np.unique(options, axis=0), key=lambda one: subsets.solved(one)[0]):
+            solved = subsets.solved(one)[1]
             chosen, own = np.zeros_like(found.chosen), law.values[:known].copy()
             chosen[:, offered], own[free] = one[~kept].reshape(law.size, -1), solved[kept]
             own = own.clip(self.base.low, self.base.high)
@@ -192,10 +210,10 @@ class Discovery:
         prior = Prior.of(law, np.concatenate([base.width, self._widths[chosen]]))
         prior = replace(prior, centre=np.pad(base.centre, (0, len(values) - known)))
         estimate = replace(rescaled(self.record, rebalanced(near.fit)), law=law.at(values))
-        ratios = RATIOS[2:]
+        ratios: Sequence[float] = RATIOS[2:]
         if not is_exact(near.fit):  # one column's noise may have stood in for the missing terms
             estimate, ratios = replace(estimate, noise=self.record.most_noise), RATIOS
-        fit = annealed(self.record, estimate, prior, ratios, near.merit + near.fit.spare)
+        fit = annealed(self.record, estimate, prior, ratios, near.fit.score + near.fit.spare)
         return Found(chosen, fit, prior, self._merit(fit, chosen))
 
 

@@ -16,7 +16,7 @@ _SHARPEST = 1e-3  # of the members' spread: a measurement is taken as no more ex
 _RECENT = 0.1  # the weight of the latest sample in the running surprise
 _ALARM = 4.0  # standard deviations of that surprise, beyond which the members are spread out
 _WIDEST = 1.5  # the most by which they are, in one step
-_LOST = 1e4  # a running surprise at which they start again
+_LOST, _LOST_FOR_GOOD = 25.0, 1e5  # χ² for each value, at which they start again: or if adaptive
 
 
 class View(Protocol):
@@ -62,8 +62,8 @@ class Filter:
 
     With several `passes`, a sample is taken in that many parts, and the step to it is made anew
     after each (Emerick and Reynolds 2013). That follows a step which is far from linear. Members
-    that keep missing the samples are spread out, and start again if they are lost. A lone value
-    that is over `gate` standard deviations from their forecast is taken for an outlier.
+    that miss the samples start again from them; if it is `adaptive`, they are first spread out. A
+    lone value over `gate` standard deviations from their forecast is taken for an outlier.
     """
 
     steps: int
@@ -72,6 +72,7 @@ class Filter:
     members: int
     inflation: Array | float
     passes: int
+    adaptive: bool = True
     gate: float = math.inf
 
     def state(self) -> Arrays:
@@ -103,40 +104,44 @@ class Filter:
             values = rng.normal(size=(self.members, *shape))
             return values - values.mean(axis=0)
 
-        closed, scatter = interpolated(history), self.noise * draws(memory, len(self.noise))
+        closed, columns = interpolated(history), len(self.noise)
 
-        def guessed(rows: Indices, ends: Indices) -> Array:
+        def guessed(rows: Indices, ends: Indices, scatter: Array) -> Array:
             taken = rows[:, None], ends[:, None] + np.arange(-memory, 0)
-            return view.guesses(closed[taken][:, None] + scatter, np.isnan(history[taken])[:, None])
+            near = closed[taken][:, None] + self.noise * scatter
+            return view.guesses(near, np.isnan(history[taken])[:, None])
 
         begins = np.minimum(_first_rows(history), length - memory) + memory
-        members, surprise = guessed(np.arange(starts), begins), np.ones(starts)
-        error = np.reshape(self.error, (-1, 1, members.shape[3]))
-        expected = np.zeros(history[:, 0].shape, bool)  # whether each column's last value was
+        members = guessed(np.arange(starts), begins, draws(memory, columns))
+        error, size = np.reshape(self.error, (-1, 1, members.shape[3])), members.shape[3]
+        surprise, doubted = np.ones(starts), np.zeros((starts, columns), bool)
         yield Analysis(members, np.zeros(starts))
         for now in range(memory, length):
-            kicks, begun = error * draws(members.shape[3]), now >= begins
-            if not begun.any():
+            kicks, scatter, sample = error * draws(size), draws(1, columns), history[:, now]
+            if not (begun := now >= begins).any():
                 yield Analysis(members, np.zeros(starts))
                 continue
-            known = drive[:, now - memory : now + 1]
-            after, misses, misfit, far = self._cycle(
-                dynamics, view, members, kicks, history[:, now], known, expected
-            )
-            measured = ~np.isnan(history[:, now]) & (self.noise > 0) & begun[:, None]
-            counts = np.count_nonzero(measured & ~(far & expected), axis=1)
-            expected = np.where(measured, ~far, expected)
-            surprise += _RECENT * np.where(counts, misses / np.maximum(counts, 1) - surprise, 0)
-            alarm = 1 + _ALARM * np.sqrt(_RECENT / np.maximum(counts, 1))
-            growth = np.where(counts, self.inflation * (surprise / alarm).clip(1, _WIDEST), 1)
-            if (growth != 1).any():
-                mean = after.mean(axis=1, keepdims=True)
-                after = mean + growth[:, None, None, None] * (after - mean)
-            lost = np.flatnonzero(~((surprise < _LOST) & np.isfinite(after.sum(axis=(1, 2, 3)))))
-            if len(lost):
-                after[lost], surprise[lost] = guessed(lost, np.full(len(lost), now + 1)), 1
+            step = members, kicks, sample, drive[:, now - memory : now + 1], doubted
+            after, misses, misfit, far = self._cycle(dynamics, view, *step)
+            measured = ~np.isnan(sample) & (self.noise > 0) & begun[:, None]
+            counts = np.count_nonzero(measured & ~(far & doubted), axis=1)
+            doubted = np.where(measured, ~far, doubted)  # two far values in a row are believed
+            misses = misses / np.maximum(counts, 1)
+            surprise += _RECENT * np.where(counts, misses - surprise, 0) * self.adaptive
+            after = self._inflated(after, surprise, counts)
+            near = misses < (_LOST_FOR_GOOD if self.adaptive else _LOST)
+            if len(lost := np.flatnonzero(~(near & np.isfinite(after.sum(axis=(1, 2, 3)))))):
+                after[lost], surprise[lost] = guessed(lost, np.full(len(lost), now + 1), scatter), 1
             members = after if begun.all() else np.where(begun[:, None, None, None], after, members)
             yield Analysis(members, np.where(begun, misfit, 0))
+
+    def _inflated(self, members: Array, surprise: Array, counts: Array) -> Array:
+        """The `surprise` [starts] is a running mean of χ², over that many values at a time."""
+        alarm = 1 + _ALARM * np.sqrt(_RECENT / np.maximum(counts, 1))
+        more = np.where(counts, self.inflation * (surprise / alarm).clip(1, _WIDEST) - 1, 0)
+        if not more.any():
+            return members
+        return members + more[:, None, None, None] * (members - members.mean(axis=1, keepdims=True))
 
     def _cycle(
         self,

@@ -58,7 +58,7 @@ class Findings:
     spectrum: Spectrum | None
     at_bounds: list[str]
     reads_the_past: bool
-    outliers: int = 0
+    outliers: int
 
     @property
     def failed(self) -> bool:
@@ -72,6 +72,7 @@ class Findings:
         from_nothing: bool,
         spectrum: Spectrum | None,
         available: int,
+        outliers: int,
     ) -> Self:
         law, residuals, sizes = found.law, found.residuals, rebalanced(found.fit)
         statement, columns = law.statement, found.fit.record.series.names
@@ -116,6 +117,7 @@ class Findings:
             starts=found.starts,
             rows=len(found.fit.record),
             available=available,
+            outliers=outliers,
             spectrum=None if failed else spectrum,
         )
 

@@ -25,7 +25,8 @@ class Intervals:
     @classmethod
     def of(cls, found: Calibration, failed: bool) -> Self:
         """From the inverse of the Schur complement. Residuals that are not noise do not average
-        out, so they count as a single one. A fit that `failed` has no intervals."""
+        out, so they count as a single one. The intervals also span any other minimum that is as
+        likely. A fit that `failed` has no intervals."""
         from scipy.special import stdtrit
 
         fit, prior, values = found.fit, found.prior, found.law.values
@@ -48,10 +49,11 @@ class Intervals:
         half *= stdtrit(fit.spare, (1 + _LEVEL) / 2)
         if correlation := found.residuals.correlation:
             half *= np.sqrt(max(1, fit.freedom[0].sum(), correlation * fit.spare))
+        each = [values, *(one for one in found.rivals if (np.abs(one - values) > half).any())]
         names = np.array(list(found.law.statement.parameters), dtype=object)[free][loose]
         return cls(
-            np.maximum(values - half, prior.low),
-            np.minimum(values + half, prior.high),
+            np.maximum(np.min(each, axis=0) - half, prior.low),
+            np.minimum(np.max(each, axis=0) + half, prior.high),
             [names[group].tolist() for group in _groups(decided[loose][:, loose])],
         )
 

@@ -23,10 +23,12 @@ _STRETCHES, _SHORTEST_STRETCH = 3, 300  # of an excerpt
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A `series` as a law with that `memory` views it."""
+    """A `series` as a law with that `memory` views it. The spread of its columns may be known from
+    a longer one."""
 
     series: Series
     memory: int
+    known_spread: Array | None = None
 
     @classmethod
     def of(cls, series: Series, law: Law) -> Self:
@@ -57,6 +59,8 @@ class Record:
     @cached_property
     def spread(self) -> Array:
         """Of each column. A constant one takes the others'."""
+        if self.known_spread is not None:
+            return self.known_spread
         spread = Scaler.fit(self.series.values).spread
         spread = np.where(self.series.angles, np.minimum(spread, _ANGLE_SPREAD), spread)
         return np.where(spread > 0, spread, spread.max() or 1.0)
@@ -116,6 +120,10 @@ class Prior:
         given = law.statement.parameters.values()
         low, high, fixed = np.reshape([(p.low, p.high, p.fixed) for p in given], (-1, 3)).T
         return cls(law.values, width, low, high, fixed == 0)
+
+    @classmethod
+    def holding(cls, law: Law) -> Self:
+        return cls.of(law, np.ones(len(law.values))).held()
 
     def held(self) -> Self:
         return replace(self, free=np.zeros_like(self.free))

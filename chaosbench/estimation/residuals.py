@@ -25,7 +25,7 @@ class Residuals:
     """`missed` is the share of the states' change in a step that the equations get wrong, and
     `unexplained` that of the columns' spread which is put down to noise and cannot be. The
     `correlation` is the largest that chance does not explain, or 0: between residuals at successive
-    times, or between those of steps from like states. `noise` is the largest share of a spread."""
+    times, or between those that follow like states. `noise` is the largest share of a spread."""
 
     missed: float
     unexplained: float
@@ -45,8 +45,10 @@ class Residuals:
         moving = min(np.linalg.norm(c[record.follows] / estimate.scale) for c in changes)
         moving /= np.sqrt(record.follows.sum())
         errors = size * estimate.error / estimate.scale
-        if not is_exact(fit):
-            rows, others = _like_states(fit)
+        rows, others = _like_states(fit)
+        if is_exact(fit):
+            found.append(_beyond_chance(views[rows + record.memory], views[others + record.memory]))
+        else:
             # Each state counts by its error: one that has none has residuals only by proxy.
             weighted = steps * errors[:, None]
             found.append(_beyond_chance(weighted[rows], weighted[others]))

@@ -176,8 +176,8 @@ class Linearised:
 
     @property
     def variance(self) -> float:
-        """The factor on all variances that suits the residuals."""
-        return max(self.misfit.cost / self.spare, 1e-300)
+        """The factor on all variances that suits the residuals, or else their rounding."""
+        return max(self.misfit.cost / self.spare, (np.finfo(float).eps / self.noise_share) ** 2)
 
     @cached_property
     def score(self) -> float:

@@ -78,7 +78,7 @@ def first_estimate(record: Record, law: Law) -> Estimate:
     first = guessed(record, law, first_guess(record, law))
     if law.statement.start and (law.direct < 0).any() and (run := simulated(record, first)):
         first = min(first, run, key=lambda one: _view_misfit(record, one))
-    return with_hidden_states(record, first, Prior.of(law, np.ones(len(law.values))))
+    return with_hidden_states(record, first)
 
 
 def _view_misfit(record: Record, estimate: Estimate) -> float:
@@ -86,10 +86,10 @@ def _view_misfit(record: Record, estimate: Estimate) -> float:
     return float(np.nan_to_num(np.abs(misses / record.spread), nan=np.inf).mean())
 
 
-def with_hidden_states(record: Record, estimate: Estimate, prior: Prior) -> Estimate:
+def with_hidden_states(record: Record, estimate: Estimate) -> Estimate:
     """Those that the rough parameters imply. Free parameters would rather explain them away."""
     for _ in range(_ROUNDS if estimate.law.hidden.any() else 0):
-        fit = smoothed(record, staged(record, estimate, 1.0), prior.held(), 6, 1.0)
+        fit = smoothed(record, staged(record, estimate, 1.0), Prior.holding(estimate.law), 6, 1.0)
         before, estimate = estimate.scale, rescaled(record, fit.estimate)
         if (np.abs(np.log(estimate.scale / before)) < np.log(_SETTLED)).all():
             break

@@ -13,6 +13,7 @@ from chaosbench.estimation.record import Prior, Record, excerpt
 from chaosbench.estimation.residuals import Residuals
 from chaosbench.estimation.starting import check_defined, first_estimate, first_guess, guessed
 from chaosbench.models.mechanistic import Mechanistic
+from chaosbench.models.tracked import Tracked
 from chaosbench.runtime.threads import thread_limit
 from chaosbench.typedefs import Few
 
@@ -55,11 +56,11 @@ class Uncalibrated(Mechanistic):
         law = self.law
         assert law
         record = Record.of(excerpt(train, _BASELINE_ROWS, 10 * law.memory), law)
-        prior = Prior.of(law, np.ones(len(law.values))).held()
+        prior = Prior.holding(law)
         first = first_estimate(record, law)
         fit = annealed(record, first, prior, RATIOS[::2])
         return Calibration(fit, prior, Residuals.of(fit)), None
 
     def fit(self, train: Series) -> None:
         with np.errstate(all="ignore"), thread_limit(1):
-            self._follow(self.calibration(train)[0], train, None, thorough=False)
+            self._adopt(Tracked.of(self.calibration(train)[0], train, None), train)

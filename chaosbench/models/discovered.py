@@ -27,6 +27,7 @@ from chaosbench.models.calibrated import Calibrated
 _MOST_COEFFICIENTS = 700
 _HIGHEST_DEGREE = 5
 _MOST_LAGS = {1: 2, 2: 1}  # of a map of that many variables
+_UNSMOOTHED = 3.0  # a ratio of error to noise
 _SMOOTH = 0.4  # the correlation of successive samples, above which a flow is tried first
 
 
@@ -53,16 +54,10 @@ class Discovered(Calibrated):
         for statement, lags in self._forms(train):
             with suppress(UnsuitableError):  # further lags may make too many terms
                 rivals.append(self._discovered(statement, lags, train))
-            if (last := rivals[-1][1]).settled and not last.residuals.explain_little:
+            last, is_whole = rivals[-1][1], lags == statement.is_map * _MOST_LAGS.get(train.dim, 0)
+            if last.residuals.negligible or (is_whole and any(_will_do(one) for _, one in rivals)):
                 break
-        # A finely sampled flow is a map too, but one that nobody would write.
-        best = min(
-            rivals,
-            key=lambda r: (
-                r[1].residuals.explain_little,
-                r[0] + SIGNIFICANT * r[1].law.statement.is_map,
-            ),
-        )[1]
+        best = min(rivals, key=lambda rival: (rival[1].residuals.explain_little, rival[0]))[1]
         found = completed(best, train)
         known = self.law.statement.parameters if self.law else {}
         return found, [name for name in found.law.statement.parameters if name not in known]
@@ -111,10 +106,11 @@ class Discovered(Calibrated):
     def _discovered(
         self, statement: Statement, lags: int, train: Series
     ) -> tuple[float, Calibration]:
+        """With its merit for each row."""
         law, terms, further = self._space(statement, lags, train)
         states = list(statement.rules)
 
-        def extend(added: Added, further: list[ast.expr] = further) -> Law:
+        def extend(added: Added) -> Law:
             named = [(states[state], term, value) for state, term, value in added]
             whole = vocabulary.extended(statement, named, law.arguments)
             return bind(whole, train.names, train.roles.inputs, train.dt, further)
@@ -124,10 +120,10 @@ class Discovered(Calibrated):
             start, prior = first.fit, first.prior
         else:
             record, prior = searched(train, law), Prior.of(law, np.zeros(0))
-            start = annealed(
-                record, guessed(record, law, first_guess(record, law)), prior, RATIOS[:3]
-            )
-        found = Discovery(terms, extend, prior, start).best()
+            # A map's samples look like noise until it has terms, and must not be smoothed away.
+            ratios = [_UNSMOOTHED] if statement.is_map else RATIOS[:3]
+            start = annealed(record, guessed(record, law, first_guess(record, law)), prior, ratios)
+        found = Discovery(terms, extend, prior, start).best(train)
         # Without the delays that no term took, which would only cost samples.
         own = found.fit.estimate.law
         lean = bind(own.statement, train.names, train.roles.inputs, train.dt).at(own.values)
@@ -136,4 +132,11 @@ class Discovered(Calibrated):
         if lean.memory < own.memory or lean.needs != own.needs:
             record = replace(fit.record, memory=lean.memory)
             fit = annealed(record, replace(fit.estimate, law=lean), found.prior, RATIOS[1:])
-        return found.merit, judged(fit, found.prior)
+        # A finely sampled flow is a map too, but one that nobody would write.
+        merit = found.merit + SIGNIFICANT * statement.is_map * (1 + lags)
+        merit = (merit + fit.score - found.fit.score) / len(fit.record)
+        return merit, judged(fit, found.prior)
+
+
+def _will_do(found: Calibration) -> bool:
+    return found.settled and not found.residuals.explain_little

@@ -44,6 +44,7 @@ def _with_any_filter(old: Arrays) -> Arrays:
     if (share := old.pop("filter.model_error", None)) is None:
         return old
     settings = {"error": share * old["filter.noise"], "members": 24, "inflation": 1.0, "passes": 1}
+    settings |= {"adaptive": False}
     return old | prefixed("filter.", {key: np.asarray(value) for key, value in settings.items()})
 
 

@@ -35,7 +35,7 @@ RECIPES = {
     "angle": "system=henon model=nvar system.angles=[y] model.search.trials=2",
     "driven": "system=lorenz model=nvar system.inputs=[x] model.search.trials=4",
     "calibrated": "system=lorenz model=calibrated system.columns=[x] system.noise=0.05",
-    "calibrated_black_box": "system=ks model=calibrated system.points=12 system.length=8 "
+    "calibrated_black_box": "system=ks model=calibrated system.points=28 system.length=30 "
     "system.noise=0.05 system.lyapunov_exponent=0.1 model.starts=1",
     "discovered": "system=henon model=discovered system.noise=0.05",
     "hybrid_discovered": "system=duffing model=hybrid_discovered system.noise=0.05 "

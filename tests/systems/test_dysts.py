@@ -68,6 +68,7 @@ def test_a_hybrid_runs_on_a_flow_and_loads(error):
     assert (chaosbench.load(run.path).forecast(history, 3) == run.forecast(history, 3)).all()
 
 
+@pytest.mark.skipif(not INSTALLED, reason="needs the dysts extra")
 @pytest.mark.parametrize("flow", ["Rossler", "Thomas", "SprottB", "Hopfield"])
 def test_a_flows_equations_are_its_physics(flow):
     source = system("dysts", f"system.flow={flow}", "system.transient=10")
