@@ -17,6 +17,7 @@ from chaosbench.report.table import Table, interval, number, share
 
 SYSTEMS = ("ks", "mg", "lorenz", "henon", "ks_periodic", "lorenz96", "lorenz_x", "sunspots", "sst")
 NOISE, STRUCTURAL = "system.noise=0.01", "system.error=structural"
+PHYSICAL = ("physics", "calibrated")
 READOUTS = "model=hybrid_nvar,nvar,hybrid_esn,esn"
 SMALL = "system=mg,lorenz,henon"
 WIDE = "system=ks,ks_periodic,lorenz96"
@@ -32,6 +33,10 @@ GRIDS = [
     [WIDE, "model=hybrid_nvar,hybrid_linear,physics,ar,parrot", NOISE],
     ["system=ks", "model=hybrid_nvar", NOISE, "seed=1,2"],
     ["system=ks", "model=nvar", NOISE],
+    [f"{WIDE},mg,lorenz,henon,lorenz_x", "model=calibrated", NOISE],
+    ["system=lorenz,henon", "model=discovered", NOISE],
+    [SMALL, "model=calibrated", STRUCTURAL],
+    ["system=lorenz,henon", "model=hybrid_discovered", STRUCTURAL],
     [SHORT, "model=mlp_pool", "trainer=levenberg_marquardt"],
     [f"{SMALL},lorenz_x,sunspots,sst", READOUTS, "seed=1,2"],
     [f"{SMALL},lorenz_x", READOUTS, NOISE, "seed=0,1,2"],
@@ -109,7 +114,7 @@ def draw(entries: list[Entry], path: Path) -> None:
     models = sorted({entry.model for entry in clean})
 
     def marker(model: str) -> str:
-        return "*" if model == "auto" else "o" if "hybrid" in model or model == "physics" else "^"
+        return "*" if model == "auto" else "o" if "hybrid" in model or model in PHYSICAL else "^"
 
     with style.figure(
         path, 11, 9, "Skill against cost on clean data: circles use physics"

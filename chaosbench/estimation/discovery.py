@@ -26,7 +26,7 @@ from chaosbench.runtime.progress import past_soft_limit, track
 from chaosbench.typedefs import Array, Flags
 
 _ROUNDS, _TRIED = 14, 3  # and the most subsets that are fitted in one
-_PATIENCE = 36  # subsets that are fitted. A wild one counts once for each of its substeps
+_PATIENCE = 36  # substeps of the subsets that were fitted. Those of a gain count half
 _MOST_ROWS, _MOST_VALUES = 20_000, 10_000_000  # of the last round, and of its derivatives
 _WIDE = 1e3  # times the coefficient with which a term would move its state by its scale in a step
 _FINEST = 3e-6  # of the spread: what is left below that is the integrator's error
@@ -100,8 +100,8 @@ class Discovery:
                     seen.add(chosen.tobytes())
                     other = self._fitted(before, chosen, values)
                     best = other if other.merit < best.merit else best
-                    is_wild = other is not best and not is_exact(other.fit)
-                    wasted += (other.fit.estimate.law.substeps or _MILD) if is_wild else 1
+                    steps = 1 if is_exact(other.fit) else other.fit.estimate.law.substeps or _MILD
+                    wasted += steps // 2 if other is best else steps
                 if best is not before or wasted >= _PATIENCE:
                     break
             if (best is before and degree == top) or wasted >= _PATIENCE or past_soft_limit():

@@ -28,7 +28,7 @@ _MOST_COEFFICIENTS = 700
 _HIGHEST_DEGREE = 5
 _MOST_LAGS = {1: 2, 2: 1}  # of a map of that many variables
 _UNSMOOTHED = 3.0  # a ratio of error to noise
-_SMOOTH = 0.4  # the correlation of successive samples, above which a flow is tried first
+_SMOOTH, _FINE = 0.4, 0.85  # correlations of successive samples
 
 
 @dataclass(kw_only=True)
@@ -46,16 +46,19 @@ class Discovered(Calibrated):
                 "terms can only be added to equations that can be written out, and these are "
                 "code.\nUse model=calibrated, or give them as text (docs/equations.md)."
             )
-        self._space(*self._forms(train)[0], train)
+        self._space(self._forms(train)[0][0], 0, train)
         super().check(train)
 
     def calibration(self, train: Series) -> tuple[Calibration, list[str]]:
         rivals = []
-        for statement, lags in self._forms(train):
-            with suppress(UnsuitableError):  # further lags may make too many terms
-                rivals.append(self._discovered(statement, lags, train))
-            last, is_whole = rivals[-1][1], lags == statement.is_map * _MOST_LAGS.get(train.dim, 0)
-            if last.residuals.negligible or (is_whole and any(_will_do(one) for _, one in rivals)):
+        for statement, most_lags in self._forms(train):
+            # Lags come one at a time, since with too many the terms are not independent.
+            for lags in range(most_lags + 1):
+                with suppress(UnsuitableError):  # further lags may make too many terms
+                    rivals.append(self._discovered(statement, lags, train))
+                if rivals[-1][1].residuals.negligible:
+                    break
+            if any(one.settled and not one.residuals.explain_little for _, one in rivals):
                 break
         best = min(rivals, key=lambda rival: (rival[1].residuals.explain_little, rival[0]))[1]
         found = completed(best, train)
@@ -63,18 +66,15 @@ class Discovered(Calibrated):
         return found, [name for name in found.law.statement.parameters if name not in known]
 
     def _forms(self, train: Series) -> list[tuple[Statement, int]]:
-        """Equations to add terms to, and how many lags those may read; the likeliest first. Lags
-        come one at a time, since with too many the terms are not independent."""
+        """Equations to add terms to, and the most lags that those may read; the likeliest first.
+        The lags of a finely sampled series would only stand in for its hidden states."""
         if self.law:
             return [(self.law.statement, 0)]
         scaled = Scaler.fit(train.values).scale(train.interpolated().values)
-        is_rough = np.mean(scaled[1:] * scaled[:-1]) < _SMOOTH
-        forms = [self.form == "map"] if self.form else [bool(is_rough), not is_rough]
-        return [
-            (vocabulary.blank(train, is_map), lags)
-            for is_map in forms
-            for lags in range(1 + is_map * _MOST_LAGS.get(train.dim, 0))
-        ]
+        smoothness = float(np.mean(scaled[1:] * scaled[:-1]))
+        lags = _MOST_LAGS.get(train.dim, 0) * (smoothness < _FINE or self.form == "map")
+        forms = [self.form == "map"] if self.form else [smoothness < _SMOOTH, smoothness >= _SMOOTH]
+        return [(vocabulary.blank(train, is_map), lags * is_map) for is_map in forms]
 
     def _space(
         self, statement: Statement, lags: int, train: Series
@@ -136,7 +136,3 @@ class Discovered(Calibrated):
         merit = found.merit + SIGNIFICANT * statement.is_map * (1 + lags)
         merit = (merit + fit.score - found.fit.score) / len(fit.record)
         return merit, judged(fit, found.prior)
-
-
-def _will_do(found: Calibration) -> bool:
-    return found.settled and not found.residuals.explain_little

@@ -6,4 +6,4 @@ hydra:
   sweeper:
     params:
       system: ks,ks_periodic,lorenz96,mg,lorenz,henon,lorenz_x,sunspots,sst
-      model: auto,hybrid_nvar,deep_lstm,nvar,mlp_pool,hybrid_deep_lstm,hybrid_esn,esn,lstm,hybrid_lstm,mlp,hybrid_linear,physics,parrot,ar,persistence,climatology
+      model: auto,calibrated,discovered,hybrid_nvar,deep_lstm,nvar,mlp_pool,hybrid_deep_lstm,hybrid_esn,esn,lstm,hybrid_lstm,mlp,hybrid_linear,physics,parrot,ar,persistence,climatology
