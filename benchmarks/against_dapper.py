@@ -23,7 +23,7 @@ from chaosbench.equations.binding import bind
 from chaosbench.equations.statement import Statement
 from chaosbench.equations.text import from_text
 from chaosbench.models.calibrated import Calibrated
-from chaosbench.models.mechanistic import Tracked
+from chaosbench.models.tracked import Tracked
 from chaosbench.report.table import Table, number
 from chaosbench.runtime.threads import thread_limit
 from chaosbench.systems.lorenz96 import Lorenz96

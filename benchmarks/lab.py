@@ -28,7 +28,7 @@ from chaosbench.estimation.annealing import RATIOS, staged
 from chaosbench.estimation.ensemble import Filter
 from chaosbench.estimation.record import Estimate, Record
 from chaosbench.estimation.tuning import tuned
-from chaosbench.models.mechanistic import Tracked
+from chaosbench.models.tracked import Tracked
 from chaosbench.report.table import Table, number
 from chaosbench.runtime.threads import thread_limit
 from chaosbench.typedefs import Array

@@ -16,6 +16,7 @@ from chaosbench.equations.binding import bind
 from chaosbench.equations.law import Law
 from chaosbench.equations.python import Equations
 from chaosbench.equations.statement import Statement
+from chaosbench.equations.substeps import accurate
 from chaosbench.equations.syntax import distinct_identifiers
 from chaosbench.errors import ChaosbenchError
 from chaosbench.typedefs import Array
@@ -57,7 +58,7 @@ def _physics(law: Law, sample: Sample) -> Physics | None:
     )
     spread = Scaler.fit(sample.values).spread[order]
     with np.errstate(all="ignore"):
-        law = law.accurate(past, drives, np.where(spread > 0, spread, 1), _TOLERANCE)
+        law = accurate(law, past, drives, np.where(spread > 0, spread, 1), _TOLERANCE)
 
     def step(history: Array, drive: Array) -> Array:
         return law.advance(State(history[..., order]), drive)[0][:, law.direct]

@@ -19,11 +19,6 @@ from chaosbench.typedefs import Array, Flags, Indices
 
 STIFF = 0  # in place of a count of substeps
 
-_SUBSTEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
-_PLAIN_SUBSTEPS = 12  # the most, unless the law may be stiff
-_UNSTABLE = 1e-3  # of a state's scale: an error that is left at the most substeps
-_STIFF_TOLERANCES = (1e-6, 3e-3)
-
 
 class Linear(NamedTuple):
     """A `value` [batch, outputs], and its derivatives `by_state` [batch, outputs, memory * size]
@@ -144,33 +139,6 @@ class Law:
         """For a function that reads no delays."""
         known = [*np.moveaxis(drive, -1, 0), *[0.0] * self.inputs][: 1 + self.inputs]
         return [*np.moveaxis(states, -1, 0), *[0.0] * len(self.delays), *self.values, *known]
-
-    def accurate(self, window: Array, drive: Array, scale: Array, share: float) -> Self:
-        """With the fewest substeps that err from these states by that `share` of their `scale`."""
-        if self.statement.is_map or self.statement.substeps:
-            return self
-        if not (defined := np.isfinite(self.rules_at(window, drive)).all(axis=1)).any():
-            return self
-        window, drive = window[defined], drive[defined]
-
-        def step(count: int) -> Array:
-            return replace(self, substeps=count).advance(State(window), drive)[0] / scale
-
-        counts = [count for count in _SUBSTEPS if self.may_be_stiff or count <= _PLAIN_SUBSTEPS]
-        for count in counts:
-            errors = np.abs(step(count) - step(2 * count)).max(axis=1)
-            errors = np.sort(np.nan_to_num(errors, nan=np.inf, posinf=np.inf))
-            # A few may cross a kink, where more steps gain little, or leave the rule's domain.
-            usual, rare = errors[int(0.95 * len(errors))], errors[int(0.99 * len(errors))]
-            if usual <= share and rare < 20 * share:
-                return replace(self, substeps=count)
-        if self.may_be_stiff and not self.delays and not rare < _UNSTABLE:
-            slopes = np.nan_to_num(self.rule.jacobian(self.arguments_of(window, drive), self.size))
-            if np.linalg.eigvals(slopes).real.min() * self.dt < -counts[-1]:
-                tolerance = np.clip(share, *_STIFF_TOLERANCES) * np.array([scale, 0 * scale + 1])
-                return replace(self, substeps=STIFF, tolerance=tolerance)
-        # Equations that blow up within a step gain nothing from more of them.
-        return replace(self, substeps=counts[-1] if usual < 1 else _PLAIN_SUBSTEPS)
 
     @cached_property
     def _dynamics(self) -> Dynamics:

@@ -76,6 +76,8 @@ def parsed(text: str) -> ast.expr:
             f"the expression has {len(text):,} characters, and the limit is {LONGEST:,}.\n"
             "Name its parts under let."
         )
+    if not text.strip():
+        raise ChaosbenchError("the expression is empty.\nWrite one, or 0.")
     source = _KEYWORDS.sub(rf"\1{_MASK}", " ".join(text.split()).translate(_SIGNS))
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -9,8 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from chaosbench.equations.substeps import accurate
+from chaosbench.estimation.linearised import Linearised, noise_share
 from chaosbench.estimation.record import EXCESS, Estimate, Prior, Record
-from chaosbench.estimation.smoother import Linearised, noise_share, smoothed
+from chaosbench.estimation.smoother import smoothed
 from chaosbench.typedefs import Array
 
 RATIOS = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001)  # of the error of a step to the noise
@@ -33,7 +35,7 @@ def staged(record: Record, estimate: Estimate, ratio: float) -> Estimate:
     # A fit may hug a wall, beyond which the equations are stiff.
     near = estimate.windows[rows]
     near = near + share * estimate.scale * np.random.default_rng(0).normal(size=near[:, :1].shape)
-    law = estimate.law.accurate(near, record.drives[rows], estimate.scale, allowed)
+    law = accurate(estimate.law, near, record.drives[rows], estimate.scale, allowed)
     return replace(estimate, law=law, error=ratio * share * estimate.scale)
 
 

@@ -17,9 +17,10 @@ from chaosbench.estimation.annealing import (
     stages,
     with_own_errors,
 )
+from chaosbench.estimation.linearised import Linearised
 from chaosbench.estimation.record import Estimate, Prior, Record, excerpt
 from chaosbench.estimation.residuals import MOST_MISSED, Residuals
-from chaosbench.estimation.smoother import Linearised, smoothed
+from chaosbench.estimation.smoother import smoothed
 from chaosbench.estimation.starting import (
     first_estimate,
     guessed,

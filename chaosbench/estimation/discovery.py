@@ -19,8 +19,8 @@ from chaosbench.equations.syntax import parsed
 from chaosbench.equations.terms import Term
 from chaosbench.estimation.annealing import RATIOS, annealed, is_exact, rebalanced, rescaled, staged
 from chaosbench.estimation.calibration import lengthened
+from chaosbench.estimation.linearised import Linearised
 from chaosbench.estimation.record import Estimate, Prior, Record
-from chaosbench.estimation.smoother import Linearised
 from chaosbench.estimation.subsets import Subsets
 from chaosbench.runtime.progress import past_soft_limit, track
 from chaosbench.typedefs import Array, Flags
@@ -80,7 +80,7 @@ class Discovery:
         found = Found(none, start, self.base, self._merit(start, none))
         found = self._improved(found, min(2, top), top)
         degree = min(top, max(2, self._degree_of(found)))
-        width = self.first.law.size**2 * np.count_nonzero(self._degrees <= degree)
+        width = self.first.law.size**2 * int((self._degrees <= degree).sum())
         rows = min(_MOST_ROWS, _MOST_VALUES // width)
         if found.merit < _PERFECT / 2 or not is_exact(found.fit) or past_soft_limit():
             return found

@@ -6,8 +6,8 @@ from typing import Literal, Self
 import numpy as np
 
 from chaosbench.estimation.annealing import is_exact
+from chaosbench.estimation.linearised import Linearised
 from chaosbench.estimation.record import EXCESS
-from chaosbench.estimation.smoother import Linearised
 from chaosbench.typedefs import Array
 
 Outcome = Literal["fitted", "approximate", "failed"]

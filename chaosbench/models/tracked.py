@@ -20,9 +20,9 @@ from chaosbench.estimation.calibration import (
     restarted,
 )
 from chaosbench.estimation.ensemble import Filter
+from chaosbench.estimation.linearised import noise_share
 from chaosbench.estimation.outliers import FAR
 from chaosbench.estimation.record import Prior, Record, as_viewed
-from chaosbench.estimation.smoother import noise_share
 from chaosbench.estimation.starting import guessed
 from chaosbench.estimation.tuning import tuned
 from chaosbench.runtime.machine import require_memory

@@ -13,6 +13,7 @@ from chaosbench.dynamics.rollout import State, no_drive, rollout
 from chaosbench.dynamics.stiff import rosenbrock_step
 from chaosbench.equations.binding import bind
 from chaosbench.equations.law import STIFF
+from chaosbench.equations.substeps import accurate
 from chaosbench.equations.syntax import parsed
 
 FORCED = "rates: {x: v, v: -a * sin(x) + b * u * cos(t)}\nparameters: {a: 2, b: 0.5}"
@@ -32,7 +33,7 @@ def probes(law, rows=6):
 def test_a_steps_derivatives_agree_with_finite_differences(text):
     law = law_of(text + "\nobserve: {w: a * x * v}", ["w"], 0.1, ["u"])
     window, drive = probes(law)
-    law = law.accurate(window, drive, np.ones(2), 1e-8)
+    law = accurate(law, window, drive, np.ones(2), 1e-8)
     assert (law.substeps == STIFF) == (text is STIFF_FLOW)
     found, seen = law.linearised(window, drive), law.observed(window[:, -1], drive[:, -1])
 
@@ -68,7 +69,7 @@ def test_stiff_chemistry_follows_scipys_radau():
 
     expected = solved(rate, [1, 0, 0], 30, 1.0, "Radau")
     with np.errstate(all="ignore"):
-        law = law.accurate(expected[:, None], no_drive(30, 2), expected.std(axis=0), 1e-6)
+        law = accurate(law, expected[:, None], no_drive(30, 2), expected.std(axis=0), 1e-6)
     assert law.substeps == STIFF
     assert rollout(law, State(expected[None, :1]), no_drive(1, 30))[0] == pytest.approx(
         expected[1:], rel=1e-4
