@@ -101,17 +101,19 @@ def coefficients(rates: Array, points: Array) -> tuple[Array, float]:
 
 
 def polynomial_flows() -> Iterator[tuple[str, Any, Array, Array]]:
-    """Each with some points, and its coefficients."""
+    """Those that are so near the origin, each with some points and its coefficients."""
     for name, flow in sorted(flows().items()):
         if len(flow.ic) <= 4:
             points = 2 * np.random.default_rng(0).normal(size=(400, len(flow.ic)))
-            with np.errstate(all="ignore"):  # far out, a flow may turn out to be piecewise
-                near, far = (
-                    np.array([flow.rhs(x, 0.0) for x in k * points], float) for k in (1, 50)
-                )
-            if np.isfinite([near, far]).all() and coefficients(far, points)[1] < 1e-9:
-                found, miss = coefficients(near, points)
-                yield from [(name, flow, points, found)] * (miss < 1e-9)
+            if (found := polynomial(flow, points, 1)) is not None:
+                yield name, flow, points, found
+
+
+def polynomial(flow: Any, points: Array, scale: float) -> Array | None:
+    with np.errstate(all="ignore"):
+        rates = np.array([flow.rhs(point, 0.0) for point in scale * points], float)
+    found, miss = coefficients(rates, points) if np.isfinite(rates).all() else (None, 1)
+    return found if miss < 1e-9 else None
 
 
 def trials_of(flow: Any) -> Array:
@@ -151,6 +153,8 @@ def dysts(seed: int, options: dict[str, str]) -> Table:
     for half in [options["half"]] if "half" in options else halves:
         errors = []
         for name, flow, points, true in halves[half]:
+            if polynomial(flow, points, 50) is None:  # far out, it is piecewise
+                continue
             clean = trials_of(flow)
             each = [coefficient_error(flow, clean, noise, seed, points, true) for noise in noises]
             errors.append([error for error, _ in each])

@@ -15,7 +15,7 @@ _STIFF_TOLERANCES = (1e-6, 3e-3)
 
 
 def accurate(law: Law, window: Array, drive: Array, scale: Array, share: float) -> Law:
-    """The `law` with the fewest substeps that err from these states by that `share` of their `scale`."""
+    """With the fewest substeps that err from these states by that `share` of their `scale`."""
     if law.statement.is_map or law.statement.substeps:
         return law
     if not (defined := np.isfinite(law.rules_at(window, drive)).all(axis=1)).any():
