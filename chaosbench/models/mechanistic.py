@@ -26,6 +26,7 @@ from chaosbench.runtime.threads import thread_limit
 from chaosbench.typedefs import Array, Arrays
 
 _WIDEST = 320  # states in a window and the sample after it
+_TRUST = (1.0, 0.2)  # times the filter's error
 _CLEANINGS = 2  # the largest outliers may hide smaller ones
 
 
@@ -123,8 +124,8 @@ class Mechanistic(Forecaster):
     def _best_forecaster(
         self, found: Calibration, train: Series, has_outliers: bool
     ) -> tuple[Calibration, Spectrum | None, Tracked]:
-        """The evidence favours the best next step. Rough equations may forecast better if they are
-        fitted as exact."""
+        """The evidence favours the best next step. Rough equations may forecast further if they are
+        fitted as exact, or if the filter trusts them more."""
         rivals, options = [found], []
         if found.residuals.outcome != "fitted" and (exact := taken_as_exact(found)):
             rivals = [one for one in (found, exact) if one.residuals.outcome != "failed"] or rivals
@@ -133,7 +134,8 @@ class Mechanistic(Forecaster):
             exponent = spectrum.exponents[0] if spectrum else None
             thorough = one is found and one.residuals.outcome != "failed"
             tracked = Tracked.of(one, train, exponent, thorough, has_outliers or one.settled)
-            options.append((one, spectrum, tracked))
+            shares = _TRUST if one.residuals.outcome == "approximate" else _TRUST[:1]
+            options += [(one, spectrum, tracked.with_error(share)) for share in shares]
         if len(options) == 1:
             return options[0]
         return min(options, key=lambda option: option[2].error_on(train, self.horizon))

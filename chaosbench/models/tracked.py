@@ -118,6 +118,9 @@ class Tracked(Predictor):
             fit = annealed(record, restarted(record, first, middle), prior)
             return judged(fit, prior).fit.estimate.states
 
+    def with_error(self, share: float) -> Self:
+        return replace(self, filter=replace(self.filter, error=share * self.filter.error))
+
     def error_on(self, train: Series, horizon: int) -> float:
         """The mean squared error of forecasts from all over `train`, to which it was fitted. That
         is a fair test between two fits of the same few parameters."""
