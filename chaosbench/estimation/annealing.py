@@ -63,14 +63,14 @@ def annealed(
     hopeless: float = np.inf,
 ) -> Linearised:
     """The fit with exact equations, unless the evidence is clearly for another stage. It ends at
-    once at a `hopeless` score."""
+    once at a `hopeless` score, or when nothing but rounding is left."""
     best, worse = None, 0
     for fit in stages(record, estimate, prior, ratios):
         if best is None or fit.score < best.score:
             best, worse = fit, 0
         elif (worse := worse + (fit.score > best.score + 5 * SIGNIFICANT)) == 2:
             break
-        if best.score > hopeless:
+        if best.score > hopeless or fit.is_at_rounding:
             break
     assert best
     return fit if is_exact(fit) and fit.score < best.score + SIGNIFICANT else best

@@ -115,7 +115,7 @@ def taken_as_exact(found: Calibration) -> Calibration | None:
     """The fit in which the equations have no error, if they can follow the record that way. Those
     that are not chaotic may, though they are rough, and then forecast better far ahead."""
     for fit in stages(found.fit.record, found.fit.estimate, found.prior, RATIOS[1:]):
-        if fit.noise_share * np.sqrt(fit.variance) > MOST_MISSED:
+        if fit.left_over > MOST_MISSED:
             return None
     fit = smoothed(fit.record, rebalanced(fit), found.prior, *_TO_CONVERGENCE)
     return replace(found, fit=fit, residuals=Residuals.of(fit))
@@ -131,7 +131,9 @@ def completed(found: Calibration, series: Series) -> Calibration:
         fit = lengthened(fit, prior, series, int(_MOST_WORK / row_work(law)))
     for _ in range(_BALANCINGS):
         fit = smoothed(fit.record, rebalanced(fit), prior, *_TO_CONVERGENCE)
-        if np.allclose(rebalanced(fit).noise, fit.estimate.noise, rtol=0.05, atol=0):
+        if fit.is_at_rounding or np.allclose(
+            rebalanced(fit).noise, fit.estimate.noise, rtol=0.05, atol=0
+        ):
             break
     residuals = Residuals.of(fit)
     if residuals.outcome == "fitted" and not (is_exact(fit) or residuals.negligible):
@@ -143,7 +145,7 @@ def completed(found: Calibration, series: Series) -> Calibration:
 def lengthened(fit: Linearised, prior: Prior, series: Series, rows: int) -> Linearised:
     """The fit to about that many `rows` of the `series`, if those are more. The parameters are good
     already, and wait for the states."""
-    if min(rows, len(series)) <= len(fit.record):
+    if min(rows, len(series)) <= len(fit.record) or fit.is_at_rounding:
         return fit
     law = fit.estimate.law
     record = Record.of(excerpt(series, rows, 10 * law.memory), law)

@@ -156,7 +156,7 @@ class Discovery:
 
     def _merit(self, fit: Linearised, chosen: Flags) -> float:
         """Fits that are closer than the integrator can be differ only in their terms."""
-        is_perfect = fit.noise_share * np.sqrt(fit.variance) < _FINEST
+        is_perfect = fit.left_over < _FINEST
         return (_PERFECT if is_perfect else fit.score) + float((chosen * self._prices).sum())
 
     def _proposals(

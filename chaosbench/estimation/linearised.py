@@ -16,6 +16,7 @@ from chaosbench.typedefs import Array
 _CHUNK = 400_000  # values of the Jacobians at a time
 _DIFFUSE = 1e3  # times a state's scale: how little is known of it where a trial begins
 _UNDEFINED = 1.0  # times the scale: the cost of a step or a view that has no value
+_ROUNDING = 1e-11  # of the spread
 _PROBED = 20_000  # residuals in all, by which their degrees of freedom are counted
 
 
@@ -168,6 +169,15 @@ class Linearised:
     def variance(self) -> float:
         """The factor on all variances that suits the residuals, or else their rounding."""
         return max(self.misfit.cost / self.spare, (np.finfo(float).eps / self.noise_share) ** 2)
+
+    @property
+    def left_over(self) -> float:
+        """The noise that suits the residuals, as a share of the spread."""
+        return self.noise_share * self.variance**0.5
+
+    @property
+    def is_at_rounding(self) -> bool:
+        return self.left_over < _ROUNDING
 
     @cached_property
     def score(self) -> float:

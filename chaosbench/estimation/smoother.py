@@ -35,6 +35,7 @@ def smoothed(
     with reporting(None):
         for _ in track(range(iterations), "smoothing"):
             least, slope = tolerance * here.variance, -here.shrinkage[0] if tilt is None else tilt
+            least += 0.9 * here.misfit.cost * here.is_at_rounding  # where less is only chance
             for _ in range(_ATTEMPTS):
                 step = _stepped(here, prior, slope, damping)
                 if step.expected < least:
@@ -44,7 +45,7 @@ def smoothed(
                     there = Linearised.at(record, step.estimate, prior.held(), step.misfit)
                     back = _stepped(there, prior.held(), slope[:0], damping)
                     step = back._replace(gain=step.gain + back.gain)
-                if step.gain > 0:
+                if step.gain > 0 or here.is_at_rounding:
                     break
                 damping = max(10 * damping, _LEAST_DAMPING)
             if not step.gain > 0:

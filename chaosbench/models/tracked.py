@@ -34,6 +34,7 @@ _MEMBERS = 40
 _STEPS, _LYAPUNOV_TIMES = (100, 400), 9  # that the filter reads
 _FILTER_WORK = 1.5e4  # steps times states
 _FRUGAL = 16, 120  # members and steps, for a law that is slow
+_CLEAN_STEPS = 40  # where every state is measured without noise, and only gaps are left to close
 _STARTS = 24
 
 
@@ -62,6 +63,7 @@ class Tracked(Predictor):
         record, estimate, law = found.fit.record, rebalanced(found.fit), found.law
         steps = _LYAPUNOV_TIMES / (exponent * law.dt) if exponent and exponent > 0 else np.inf
         steps = int(min(np.clip(steps, *_STEPS), _FILTER_WORK / law.size))
+        steps = _CLEAN_STEPS if found.residuals.negligible and not law.hidden.any() else steps
         members, steps = _FRUGAL if law.is_slow else (_MEMBERS, steps)
         first = Filter(
             steps=max(law.memory + 1, min(max(steps, 3 * law.memory), len(train) - 2)),
