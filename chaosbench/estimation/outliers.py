@@ -15,6 +15,7 @@ FAR = 6.0  # standard deviations
 _NEAR, _AROUND = 5, 21  # measurements that give the level at one, and the scatter
 _JUMP, _BESIDE = 0.5, 3  # of the spread, and the samples on each side that go with it
 _MOST = 0.15  # of a column: more are no exception
+_MATTERS = 0.2  # of its squared residuals: less is not worth another fit
 _MAD = 1.48  # a Gaussian's standard deviation over its median absolute value
 
 
@@ -30,7 +31,8 @@ def without_outliers(series: Series, found: Calibration) -> Series | None:
         scatter = _MAD * np.abs(np.diff(own, append=own[-2])) / np.sqrt(2)
         scatter = np.maximum(np.median(scatter), _running_median(scatter, _AROUND))
         alone = np.minimum(np.abs(own), np.abs(own - _running_median(own, _NEAR)))
-        if (far := (alone > FAR * scatter) & (scatter > 0)).mean() <= _MOST:
+        far = (alone > FAR * scatter) & (scatter > 0)
+        if far.mean() <= _MOST and own[far] @ own[far] > _MATTERS * (own @ own):
             values[np.flatnonzero(measured)[far], at] = np.nan
     same = np.array_equal(values, series.values, equal_nan=True)
     return None if same else replace(series, values=values)
