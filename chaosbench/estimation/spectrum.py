@@ -9,9 +9,10 @@ from chaosbench.dynamics.rollout import State, rollout
 from chaosbench.estimation.calibration import row_work
 from chaosbench.estimation.record import Estimate, Record
 
-_WORK, _FEWEST_ROWS, _MOST_ROWS = 2e8, 2400, 120_000
-_STEPS = (600, 1500)  # of a run, of which the first fifth only turns the directions
+_WORK, _FEWEST_ROWS, _MOST_ROWS = 1e9, 2400, 120_000
+_STEPS = (600, 1500)  # of a run, of which the first quarter only turns the directions
 _MOST_DIRECTIONS, _SHOWN = 40, 6
+_MIXED = 0.03  # of the way to another start
 _ESCAPED = 100  # times a state's scale
 
 
@@ -34,7 +35,9 @@ def lyapunov_spectrum(record: Record, estimate: Estimate) -> Spectrum | None:
     possible = np.flatnonzero(record.follows)
     starts = possible[np.linspace(0, len(possible) - 1, int(rows / steps)).astype(int)]
     drive = record.series.drive_around(starts + law.memory, law.memory, steps)
+    # Runs from the record itself would all follow it, and count the same stretches again.
     past = estimate.windows[starts]
+    past = past + _MIXED * (np.roll(past, len(past) // 2, axis=0) - past)
     runs = np.hstack([past, rollout(law, State(past), drive)])
     travelled = np.abs(np.diff(runs, axis=1)) / estimate.scale
     if (kept := (travelled < _ESCAPED).all(axis=(1, 2))).sum() < 2:
@@ -48,7 +51,7 @@ def lyapunov_spectrum(record: Record, estimate: Estimate) -> Spectrum | None:
     for slope in slopes:
         basis, triangle = np.linalg.qr(np.hstack([basis[:, size:], slope @ basis]))
         growth.append(np.log(np.abs(triangle.diagonal(axis1=1, axis2=2)).clip(1e-300)))
-    growth = growth[steps // 5 :]
+    growth = growth[steps // 4 :]
     each = np.mean(growth, axis=0) / law.dt
     order = np.argsort(-each.mean(axis=0))
     exponents, errors = each.mean(axis=0)[order], each.std(axis=0, ddof=1)[order] / len(each) ** 0.5
