@@ -25,7 +25,7 @@ from chaosbench.models.learner import Learner
 from chaosbench.models.method import Method
 from chaosbench.models.parrot import Parrot
 from chaosbench.models.wrappers import Circle, Detrended, OnCircle
-from chaosbench.systems.base import System
+from chaosbench.systems.base import Simulated, System
 from chaosbench.systems.measured import Measured
 from chaosbench.typedefs import Config, Count, Few, Natural, NonNegative, Positive
 
@@ -98,7 +98,7 @@ def _bundled(system: System, physics: Physics | None, sample: Sample) -> Given:
     """These take every column for a variable."""
 
     def law() -> Law | None:
-        statement = system.equations()
+        statement = system.equations() if isinstance(system, Simulated | Measured) else None
         return bind(statement, sample.names, (), sample.dt) if statement else None
 
     return Given() if sample.inputs else Given(physics, law)

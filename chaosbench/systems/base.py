@@ -47,10 +47,6 @@ class System(ABC):
         """Anything that `physics=` takes, a Physics, or None."""
         return None
 
-    def equations(self) -> Statement | None:
-        """A bundled system's physics, with its states and its parameters named."""
-        return None
-
     def exponent(self) -> float | None:
         """The largest Lyapunov exponent per unit of time, where it is known."""
         return None
@@ -114,7 +110,7 @@ class Simulated(System):
         return Physics(self.memory, lambda history, drive: step(history))
 
     def equations(self) -> Statement:
-        """As text where they can be written out, and otherwise as a black box."""
+        """The physics with its parameters named: as text if it can be, or else as a black box."""
         wrong = self.imperfect()
         values = wrong.parameter_values()
         parameters = {name: Parameter(float(value)) for name, value in values.items()}

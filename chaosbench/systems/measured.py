@@ -63,11 +63,11 @@ class Measured(System):
         return own if self.columns is None or isinstance(own, Equations) or is_file(own) else None
 
     def equations(self) -> Statement | None:
-        """None where too little of a wide system is measured to estimate the rest."""
-        whole = self.whole
-        if self.columns and isinstance(whole, Simulated):
-            return whole.equations() if _SPARSEST * len(self.columns) >= len(whole.names) else None
-        return whole.equations()
+        """Those of a simulation, unless too little of it is measured to estimate the rest."""
+        if not isinstance(whole := self.whole, Simulated):
+            return None
+        enough = _SPARSEST * len(self.columns or whole.names) >= len(whole.names)
+        return whole.equations() if enough else None
 
     def exponent(self) -> float | None:
         return self.whole.exponent()
