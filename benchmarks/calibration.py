@@ -1,20 +1,23 @@
-"""`calibrated` on measured records, on wide and long ones, and the coverage of its intervals.
+"""`calibrated` on measured records, on long ones, and the coverage of its intervals.
 
-python benchmarks/calibration.py [intervals] [ks] [long] [pendulum] [tanks] [lynx] [--seed=0]
+python benchmarks/calibration.py [intervals] [long] [pendulum] [tanks] [lynx] [--seed=0]
     [--records=FOLDER]
 
 The folder holds real_double_pend_h_1.txt, cascaded_tanks.csv and hudson-bay-lynx-hare.csv;
-docs/estimation.md says where they are from.
+docs/estimation.md says whose they are.
 """
 
+import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from lab import CASES
-from measure import command, contest
+from measure import Cost
 from records import run
 
 import chaosbench
@@ -55,37 +58,20 @@ def intervals(seed: int, _: Path) -> Table:
     return Table("The 95% intervals of calibrated", columns, cells)
 
 
-def ks(seed: int, _: Path) -> Table:
-    rows = []
-    for model in ("calibrated", "hybrid_nvar"):
-        found = run(
-            "system=ks", "system.noise=0.01", f"system.seed={seed}", f"model={model}"
-        ).results
-        seconds = found.seconds["fit"] + found.seconds["forecast"]
-        rows.append([f"`{model}`", number(found.valid_time.median), number(seconds)])
-    return Table("ks with 1% noise", ["model", "valid time", "seconds"], rows)
-
-
 def long(seed: int, _: Path) -> Table:
-    rows = []
-    for samples in (10_000, 100_000):
-        for model, more in (
-            ("calibrated", []),
-            ("calibrated", ["system.columns=[x]"]),
-            ("discovered", []),
-        ):
-            job = ["system=lorenz", "system.noise=0.1", f"system.train_steps={samples}", *more]
+    rows, task = [], f"run system=lorenz system.noise=0.3 system.seed={seed}"
+    for samples in (20_000, 100_000):
+        for model in ("calibrated system.columns=[x]", "discovered"):
             with tempfile.TemporaryDirectory() as folder:
-                line = " ".join(["run", *job, f"system.seed={seed}", f"model={model}"])
-                cost = contest([command(f"{line} hydra.run.dir={folder}/${{now:%H%M%S%f}}")], 1)[0][
-                    0
-                ]
-                found = chaosbench.load(next(Path(folder).iterdir())).facts.equations
+                job = f"{task} system.train_steps={samples} model={model} hydra.run.dir={folder}"
+                began, words = time.perf_counter(), [sys.executable, "-m", "chaosbench"]
+                process = subprocess.Popen([*words, *job.split()], stdout=subprocess.DEVNULL)
+                megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1e3
+                cost = Cost([time.perf_counter() - began], megabytes)
+                found = chaosbench.load(folder).facts.equations
             assert found and found.rows == samples
-            rows.append(
-                [f"`{model}`" + ", x alone" * bool(more), f"{samples:,}", found.outcome, str(cost)]
-            )
-    return Table("Lorenz with 10% noise", ["model", "samples", "outcome", "whole command"], rows)
+            rows.append([model, f"{samples:,}", found.outcome, str(cost)])
+    return Table("Lorenz with 30% noise", ["model", "samples", "outcome", "whole command"], rows)
 
 
 def pendulum(seed: int, folder: Path) -> Table:
@@ -143,7 +129,7 @@ if __name__ == "__main__":
     options = dict(
         word[2:].split("=") for word in sys.argv[1:] if word.startswith("--") and "=" in word
     )
-    suites = [intervals, ks, long, *([pendulum, tanks, lynx] if "records" in options else [])]
+    suites = [intervals, long, *([pendulum, tanks, lynx] if "records" in options else [])]
     for suite in [one for one in suites if one.__name__ in sys.argv] or suites:
         table = suite(int(options.get("seed", 0)), Path(options.get("records", ".")))
         print(table.markdown(), flush=True)

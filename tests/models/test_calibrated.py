@@ -40,7 +40,9 @@ def test_parameters_noise_and_hidden_states_are_found_from_one_gappy_column():
     found = run.facts.equations
     assert (found.outcome, found.hidden, found.error) == ("fitted", ["y", "z"], {})
     assert found.noise["x"] == pytest.approx(0.05 * STATES[:, 0].std(), rel=0.1)
-    assert found.spectrum.exponents == pytest.approx([0.906, 0, -14.57], abs=0.12)
+    assert found.spectrum.exponents[:2] == pytest.approx([0.906, 0], abs=0.08)
+    sigma, _, beta = run.parameters["value"]  # volumes shrink at a constant rate
+    assert sum(found.spectrum.exponents) == pytest.approx(-(sigma + 1 + beta), abs=0.01)
     assert found.spectrum.dimension == pytest.approx(2.06, abs=0.02)
     estimate = chaosbench.load(run.path).estimate(data, residuals=True)
     assert list(estimate) == ["x", "y", "z", "x measured", "x residual"]
