@@ -213,7 +213,8 @@ class Discovery:
         ratios: Sequence[float] = RATIOS[2:]
         if not is_exact(near.fit):  # one column's noise may have stood in for the missing terms
             estimate, ratios = replace(estimate, noise=self.record.most_noise), RATIOS
-        fit = annealed(self.record, estimate, prior, ratios, near.fit.score + near.fit.spare)
+        hopeless = np.inf if near.merit < _PERFECT / 2 else near.fit.score + near.fit.spare
+        fit = annealed(self.record, estimate, prior, ratios, hopeless)
         return Found(chosen, fit, prior, self._merit(fit, chosen))
 
 

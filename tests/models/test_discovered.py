@@ -59,6 +59,12 @@ def test_a_hybrid_finds_a_term_in_a_hidden_state():
     assert_terms(run, {"v_x2_v": -2})
 
 
+def test_clean_data_get_no_term_for_the_integrators_error():
+    states = solved(lambda t, y: (y[1], 1.5 * (1 - y[0] ** 2) * y[1] - y[0]), [2, 0], 600, 0.1)
+    run = discovered(pd.DataFrame(states, columns=["x", "v"]), None, noise=0, dt=0.1)
+    assert_terms(run, {"x_v": 1, "v_x": -1, "v_v": 1.5, "v_x2_v": -1.5}, within=1e-6)
+
+
 def test_a_map_with_a_delay_is_found():
     run = chaosbench.run("system=henon", "system.noise=0.05", "model=discovered", *SMALL_TASK)
     assert_terms(run, {"y_1": 1, "y_y2": -1.4, "y_y_lag1": 0.3})
