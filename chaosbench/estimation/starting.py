@@ -19,14 +19,12 @@ _FELT = 0.1  # of the states' scale, in one step
 _PROBES = 200
 
 
-def first_guess(record: Record, law: Law) -> Array:
-    """A value for each state [size]: its `start`, or else a small one."""
-    small = _SMALL * record.spread.mean()
-    return np.array([law.statement.start.get(name, small) for name in law.statement.rules])
-
-
-def guessed(record: Record, law: Law, guess: Array) -> Estimate:
-    """States are their measurements where they have any, and otherwise the `guess` [size]."""
+def guessed(record: Record, law: Law, guess: Array | None = None) -> Estimate:
+    """States are their measurements where they have any, and otherwise the `guess` [size]: by
+    default their `start`, or else a small value."""
+    if guess is None:
+        small = _SMALL * record.spread.mean()
+        guess = np.array([law.statement.start.get(name, small) for name in law.statement.rules])
     states, closed = np.tile(guess, (len(record), 1)), record.series.interpolated().values
     closed = np.exp(closed, where=law.logged, out=closed.copy())
     states[:, law.direct[law.direct >= 0]] = closed[:, law.direct >= 0]
@@ -75,7 +73,7 @@ def check_defined(record: Record, estimate: Estimate) -> None:
 def first_estimate(record: Record, law: Law) -> Estimate:
     """A `start` may be where the record begins, as that of an epidemic is. Then a run from it looks
     more like the measurements than standing still does."""
-    first = guessed(record, law, first_guess(record, law))
+    first = guessed(record, law)
     if law.statement.start and (law.direct < 0).any() and (run := simulated(record, first)):
         first = min(first, run, key=lambda one: _view_misfit(record, one))
     return with_hidden_states(record, first)

@@ -11,7 +11,7 @@ from chaosbench.estimation.calibration import Calibration, completed, searched, 
 from chaosbench.estimation.outliers import without_jumps
 from chaosbench.estimation.record import Prior, Record, excerpt
 from chaosbench.estimation.residuals import Residuals
-from chaosbench.estimation.starting import check_defined, first_estimate, first_guess, guessed
+from chaosbench.estimation.starting import check_defined, first_estimate, guessed
 from chaosbench.models.mechanistic import Mechanistic
 from chaosbench.models.tracked import Tracked
 from chaosbench.runtime.threads import thread_limit
@@ -32,12 +32,12 @@ class Calibrated(Mechanistic):
         if self.law:
             record = searched(train, self.law)
             with np.errstate(all="ignore"):
-                check_defined(record, guessed(record, self.law, first_guess(record, self.law)))
+                check_defined(record, guessed(record, self.law))
 
     def calibration(self, train: Series) -> tuple[Calibration, list[str] | None]:
         assert self.law
         record = searched(train, self.law)
-        rough = staged(record, guessed(record, self.law, first_guess(record, self.law)), RATIOS[-1])
+        rough = staged(record, guessed(record, self.law), RATIOS[-1])
         train = without_jumps(train) if rough.law.substeps == STIFF else train
         return completed(self._searched_fit(train), train), None
 

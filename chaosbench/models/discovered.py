@@ -21,7 +21,7 @@ from chaosbench.estimation.annealing import RATIOS, SIGNIFICANT, annealed
 from chaosbench.estimation.calibration import Calibration, completed, judged, searched
 from chaosbench.estimation.discovery import Added, Discovery
 from chaosbench.estimation.record import Prior
-from chaosbench.estimation.starting import first_guess, guessed
+from chaosbench.estimation.starting import guessed
 from chaosbench.models.calibrated import Calibrated
 
 _MOST_COEFFICIENTS = 700
@@ -122,7 +122,7 @@ class Discovered(Calibrated):
             record, prior = searched(train, law), Prior.of(law, np.zeros(0))
             # A map's samples look like noise until it has terms, and must not be smoothed away.
             ratios = [_UNSMOOTHED] if statement.is_map else RATIOS[:3]
-            start = annealed(record, guessed(record, law, first_guess(record, law)), prior, ratios)
+            start = annealed(record, guessed(record, law), prior, ratios)
         found = Discovery(terms, extend, prior, start).best(train)
         # Without the delays that no term took, which would only cost samples.
         own = found.fit.estimate.law

@@ -17,13 +17,12 @@ from chaosbench.estimation.annealing import annealed, rebalanced
 from chaosbench.estimation.calibration import (
     Calibration,
     judged,
-    restarted,
 )
 from chaosbench.estimation.ensemble import Filter
 from chaosbench.estimation.linearised import noise_share
 from chaosbench.estimation.outliers import FAR
 from chaosbench.estimation.record import Prior, Record, as_viewed
-from chaosbench.estimation.starting import guessed
+from chaosbench.estimation.starting import guessed, with_hidden_states
 from chaosbench.estimation.tuning import tuned
 from chaosbench.runtime.machine import require_memory
 from chaosbench.runtime.progress import reporting
@@ -117,7 +116,7 @@ class Tracked(Predictor):
         prior = Prior.holding(law)
         with np.errstate(all="ignore"), thread_limit(1):
             first = replace(guessed(record, law, middle), scale=self.scale)
-            fit = annealed(record, restarted(record, first, middle), prior)
+            fit = annealed(record, with_hidden_states(record, first), prior)
             return judged(fit, prior).fit.estimate.states
 
     def with_error(self, share: float) -> Self:
