@@ -32,7 +32,7 @@ def contest(flow: str) -> tuple[list[str], float | None, float, float]:
     times = [number(value * exponent, censored) for value, censored in (ours, peer)]
     row = [
         flow,
-        job.model.winner_name.split()[0],
+        " + ".join(name.split()[0] for name in job.model.weights),
         number(exponent),
         *times,
         number(ours[0] / peer[0]),

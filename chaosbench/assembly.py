@@ -22,8 +22,11 @@ from chaosbench.errors import ChaosbenchError, NoEquationsError, UnsuitableError
 from chaosbench.models.baselines import Climatology
 from chaosbench.models.guard import Guard
 from chaosbench.models.learner import Learner
+from chaosbench.models.members import Centre
 from chaosbench.models.method import Method
 from chaosbench.models.parrot import Parrot
+from chaosbench.models.power import Powered
+from chaosbench.models.state_space import StateSpace
 from chaosbench.models.wrappers import Circle, Detrended, OnCircle
 from chaosbench.systems.base import Simulated, System
 from chaosbench.systems.measured import Measured
@@ -121,7 +124,15 @@ def build_model(
         "model",
         settings,
         (Forecaster, Method),
-        shared=("hybrid", "family", "follow_level", "input_dimension", "input_delay"),
+        shared=(
+            "hybrid",
+            "family",
+            "follow_level",
+            "input_dimension",
+            "input_delay",
+            "power",
+            "point_forecast",
+        ),
         physics=physics if hybrid else None,
         **{"law": given.law if hybrid else None} if fits_equations else {},
         trainer=_build_trainer(config),
@@ -132,14 +143,19 @@ def build_model(
         threads=config["threads"],
     )
     follows = checked("model.follow_level", settings.get("follow_level", False), bool)
-    if not isinstance(built, Method | Parrot | Climatology):
+    if not isinstance(built, Method | Parrot | Climatology | StateSpace):
         return cast(Forecaster, built)
     circle = Circle(guard.angles) if guard and guard.angles.any() else None
     if isinstance(built, Method):
         built.check_settings()
         if circle and built.physics:
             built = replace(built, physics=circle.carry(built.physics))
-    model = Learner(built) if isinstance(built, Method) else built
+    model: Forecaster = Learner(built) if isinstance(built, Method) else built
+    if "power" in settings and not hybrid:
+        power = checked(
+            "model.power", settings["power"], Annotated[float, Interval(ge=0, le=1)] | None
+        )
+        model = Powered(model, power)
     wrapped = OnCircle(model, circle) if circle else model
     if guard and guard.drift.window and follows and not (hybrid or isinstance(model, Climatology)):
         return Detrended(wrapped, guard.drift)
@@ -162,14 +178,16 @@ def _no_equations(config: Config, given: Given) -> NoEquationsError:
     )
 
 
-def winning_config(config: Config, facts: Config) -> Config:
-    """That of the model which `auto` chose, by the `facts` of its fit; or else `config`."""
-    return config | config["others"][facts["winner"]] if "winner" in facts else config
+def winning_configs(config: Config, facts: Config) -> list[Config]:
+    """Those of the models which `auto` chose, by the `facts` of its fit; or else `config`."""
+    names = facts.get("blend") or [facts["winner"]] if "winner" in facts else []
+    return [config | config["others"][name] for name in names] or [config]
 
 
 def check_model(config: Config) -> None:
     """Refuse bad settings of the model and the trainer, without waiting for data or physics."""
     checked("model.hybrid", config["model"].get("hybrid"), bool)
+    checked("model.point_forecast", config["model"].get("point_forecast"), Centre | None)
     build_model(config | {"model": config["model"] | {"hybrid": False}}, Given(), horizon=1)
 
 

@@ -32,7 +32,7 @@ from chaosbench.errors import ChaosbenchError, suggest
 from chaosbench.typedefs import Config
 
 _PARTS = ("system", "model", "trainer", "evaluator")
-_KEYS = ("seed", "device", "threads", *_PARTS)
+_KEYS = ("seed", "device", "threads", "refit", *_PARTS)
 _TABLES = ("hydra", "settings", "published")  # only there to be read by interpolation
 _LAUNCHER = "hydra/launcher"
 _MOST_JOBS = 100_000

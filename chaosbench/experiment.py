@@ -15,7 +15,7 @@ from chaosbench.assembly import (
     build_model,
     build_system,
     check_model,
-    winning_config,
+    winning_configs,
 )
 from chaosbench.components import EQUATIONS, build, checked, foreign_code, importable
 from chaosbench.data.roles import cast, roles_of
@@ -33,9 +33,13 @@ from chaosbench.equations.python import Equations
 from chaosbench.equations.text import as_text
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.climate import climate_scores
+from chaosbench.evaluation.probability import Probability
+from chaosbench.evaluation.rehearsing import calibrated, rehearsed
 from chaosbench.evaluation.rivals import Rivals
 from chaosbench.evaluation.skill import forecast_starts, score
+from chaosbench.evaluation.spread import Spread
 from chaosbench.evaluation.task import FEWEST_SCORED, Evaluator, held_out
+from chaosbench.models.guard import Guard
 from chaosbench.runs import files, results
 from chaosbench.runs.directory import Identity, is_complete
 from chaosbench.runs.identity import identify
@@ -78,6 +82,7 @@ class Experiment:
     ) -> None:
         checked("seed", config["seed"], Annotated[int, Interval(ge=0, lt=2**63)])
         checked("threads", config["threads"], Annotated[int, Interval(ge=1, le=1024)] | None)
+        checked("refit", config["refit"], bool)
         self.config, self.timed, settings = config, Stopwatch(), config["system"]
         with importable(config["code"]):
             self.system = build_system(config, data)
@@ -141,12 +146,20 @@ class Experiment:
             record = recorded_fit(self.model, task.train)
         model = self.model.winner if isinstance(self.model, Auto) else self.model
         results.save_model(directory, model, record)
+        with self.timed("calibration"):
+            spread = self._spread(model)
         with self.timed("forecast"):
-            forecasts = forecast_starts(model, task)
+            forecaster = spread.forecaster(model, task.guard) if spread else model
+            forecasts = forecast_starts(forecaster, task)
         skill = score(forecasts, task)
         samples = results.forecast_samples(forecasts, skill, task, model)
         samples |= physics_probe(self.given.physics, self.sample.values, self.sample.drive)
-        reloads = self._reloads(model, winning_config(self.config, record.facts))
+        reloads = self._reloads(model, winning_configs(self.config, record.facts)[0])
+        probability = None
+        if spread:
+            with self.timed("ensemble"):
+                probability = Probability.of(spread, model, forecasts, task, self.evaluator.members)
+            samples |= results.ensemble_samples(spread, probability, task)
         del forecasts
         with self.timed("baselines"):
             users_code = bool(self.config["code"]) or self.given_physics is not None
@@ -156,13 +169,18 @@ class Experiment:
         if self.evaluator.climate:
             with self.timed("climate"):
                 climate = climate_scores(model, task, self.evaluator.climate, exponent)
-        if record.equations and len(task.clean) - task.train_steps < FEWEST_SCORED:
-            # A few samples are worth more to the parameters than to a score, which is now made.
-            facts, record = record.facts, recorded_fit(model, task.observed)
+        # A few samples are worth more to the parameters than to a score, which is now made.
+        unscored = record.equations and len(task.clean) - task.train_steps < FEWEST_SCORED
+        if self.config["refit"] or unscored:
+            with self.timed("refit"):
+                facts, record = record.facts, recorded_fit(model, task.observed)
+            samples |= results.for_forecasts(
+                task, model, Guard.fit(task.observed, task.guard.drift)
+            )
             record.facts = facts | record.facts | {"refitted": True}
             results.save_model(directory, model, record)
         samples |= prefixed(results.ESTIMATE, record.samples)
-        results.save_skill(directory, skill, task)
+        results.save_skill(directory, skill, task, probability)
         for name, other in rivals.scores.items():
             samples |= results.baseline_samples(name, other)
         files.write_arrays(directory / files.SAMPLES, samples)
@@ -178,7 +196,8 @@ class Experiment:
             replaced=int(skill.replaced.sum()),
             baselines={name: other.summary(exponent) for name, other in rivals.scores.items()},
             not_compared=rivals.not_compared,
-            verdict=rivals.verdict(skill, self.config, task, record.facts.get("winner")),
+            verdict=rivals.verdict(skill, self.config, task, record.facts),
+            ensemble=probability.summary if probability else None,
             climate=climate,
             fit=record.facts,
             data=results.described(task),
@@ -191,6 +210,17 @@ class Experiment:
         write_run_report(run, directory)
         files.write_json(directory / files.METRICS, run.metrics)
         return run
+
+    def _spread(self, model: Forecaster) -> Spread | None:
+        """None where no ensemble is asked for, or the training part is too short to calibrate."""
+        if not self.evaluator.members:
+            return None
+        task, auto = self.task, self.model if isinstance(self.model, Auto) else None
+        folds = rehearsed(model, task, self._own_model, auto.validated if auto else [])
+        return calibrated(folds, self.config["model"].get("point_forecast")) if folds else None
+
+    def _own_model(self) -> Forecaster:
+        return self.new_model(self.config)
 
     def _reloads(self, model: Forecaster, config: Config) -> bool:
         """Whether a user's model, restored from its saved state, forecasts as the live one."""

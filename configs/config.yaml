@@ -12,6 +12,7 @@ defaults:
 seed: 0 # of the model; system.seed changes the data
 device: auto # auto, cpu, cuda or cuda:N
 threads: null # null: every core in a single run, and one per job in a sweep
+refit: false # after scoring, fit the chosen settings again to the whole record
 
 system:
   name: ${hydra.runtime.choices.system}
@@ -36,6 +37,7 @@ model:
   input_dimension: null # how many samples of each input a learner reads. null: chosen
   input_delay: 1 # steps between them
   follow_level: true # learn a variable that trends or wanders as departures from its recent level
+  point_forecast: null # its path, or its ensemble's mean or median. null: chosen
 trainer:
   name: ${hydra.runtime.choices.trainer}
 evaluator:

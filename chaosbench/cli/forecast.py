@@ -48,7 +48,7 @@ def forecast(
     missing: shared.Missing = None,
     key: shared.Key = None,
 ) -> None:
-    """Continue a series past its end, with 90% bands from the run's held-out errors."""
+    """Continue a series past its end, with a 90% band and a horizon for this start."""
     from chaosbench.report.trust import of_outlook
     from chaosbench.runs.history import matched
     from chaosbench.runs.outlook import outlook

@@ -1,8 +1,9 @@
 """The interface of a model, and how any model is fitted and asked for forecasts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from chaosbench.data.gaps import interpolated
 from chaosbench.data.series import Series
+from chaosbench.dynamics.draws import Draws
 from chaosbench.dynamics.rollout import Hidden, State, no_drive, rollout
 from chaosbench.errors import ChaosbenchError
 from chaosbench.runtime.progress import reporting, track
@@ -82,6 +84,23 @@ class Predictor(ABC):
         """A `history` [starts, time, dim] that has NaN, as `forecast` is to be given it."""
         return interpolated(history)
 
+    def sampled(
+        self, history: Array, steps: int, drive: Array | None, draws: Draws
+    ) -> Array | None:
+        """Its own ensemble [starts, members, steps, dim], if it has one. A user's class supplies
+        that as `ensemble(history, steps, members)`, with the drive last if it `needs` one."""
+        if not callable(own := getattr(type(self), "ensemble", None)):
+            return None
+        members = np.asarray(
+            own(self, history, steps, draws.members, *[drive] * (drive is not None))
+        )
+        if members.shape != (expected := (len(history), draws.members, steps, history.shape[2])):
+            raise ChaosbenchError(
+                f"the model's ensemble has the shape {members.shape}.\n"
+                f"It must be [starts, members, steps, dim], here {expected}."
+            )
+        return members.astype(float)
+
 
 class Forecaster(Predictor):
     """Learns from the training part, and then forecasts."""
@@ -97,6 +116,11 @@ class Forecaster(Predictor):
 
     @abstractmethod
     def fit(self, train: Series) -> FitRecord | None: ...
+
+    def rehearsals(self, train: Series) -> int:
+        """On how many quarters of `train` its ensemble is calibrated by a fit to the other three.
+        With 0 the fit to all of it will do, since that errs there as it does anywhere."""
+        return 1
 
     def state(self) -> Arrays:
         """What the fit learned: by default, every attribute that is a number or an array."""
@@ -153,9 +177,7 @@ class Dynamical(Predictor):
         return State(history)
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
-        history = history[:, -self.context :]
-        length = history.shape[1] + steps
-        drive = no_drive(len(history), length) if drive is None else drive[:, -length:]
+        history, drive = in_context(self, history, steps, drive)
         with np.errstate(all="ignore"):
             state = self.start(history, drive[:, :-steps])
             return rollout(self, state, drive[:, -state.window.shape[1] - steps :])
@@ -177,10 +199,29 @@ class Dynamical(Predictor):
         return closed
 
 
+def in_context(
+    model: Predictor, history: Array, steps: int, drive: Array | None
+) -> tuple[Array, Array]:
+    """As much of both as the `model` reads, to forecast that many `steps`."""
+    history = history[:, -model.context :]
+    length = history.shape[1] + steps
+    return history, no_drive(len(history), length) if drive is None else drive[:, -length:]
+
+
 def as_shown(model: Forecaster, train: Series) -> Series:
     """A copy of the training part that the `model` can read, and may change."""
-    copy = train.head(len(train))
-    return copy if model.reads_gaps else copy.interpolated()
+    own = train.head(len(train))
+    return own if model.reads_gaps else own.interpolated()
+
+
+def is_built_in(model: Predictor) -> bool:
+    return type(model).__module__.startswith("chaosbench.")
+
+
+def twin(model: Forecaster, make: Callable[[], Forecaster]) -> Forecaster:
+    """One to fit anew, which leaves the `model` as it is. Ours keep the settings that they chose.
+    A user's may hold anything, so `make` builds another."""
+    return copy(model) if is_built_in(model) else make()
 
 
 def recorded_fit(model: Forecaster, train: Series) -> FitRecord:
@@ -191,13 +232,18 @@ def recorded_fit(model: Forecaster, train: Series) -> FitRecord:
 
 def called(model: Predictor, histories: Array, steps: int, drive: Array | None) -> Array:
     """The model's forecast, given the `drive` if it needs one. That ends with the last step."""
-    length = histories.shape[1] + steps
+    known = _needed(model, drive, histories.shape[1] + steps)
+    return np.asarray(
+        model.forecast(histories.copy(), steps, *[known] * (known is not None)), dtype=float
+    )
+
+
+def _needed(model: Predictor, drive: Array | None, length: int) -> Array | None:
     if isinstance(model.needs, str) or not set(model.needs) <= {TIME, INPUTS}:
         raise ChaosbenchError(
             f"the model needs {model.needs!r}.\nWrite ({INPUTS!r},), ({TIME!r},) or both."
         )
-    known = [drive[:, -length:].copy()] if model.needs and drive is not None else []
-    return np.asarray(model.forecast(histories.copy(), steps, *known), dtype=float)
+    return drive[:, -length:].copy() if model.needs and drive is not None else None
 
 
 def without_gaps(model: Predictor, histories: Array, drive: Array | None = None) -> Array:
@@ -218,16 +264,8 @@ def forecast_apart(
     A model that is not `batched` gets them one at a time. If they are in the order of time, nothing
     that it has been given so far is later than the start that it is forecasting.
     """
-    length, forecasts = histories.shape[1], []
-    first = length - context_of(model, length)
-    if np.isnan(histories[:, first:]).any():
-        histories = without_gaps(model, histories, drive)
-    each = [slice(at, at + 1) for at in range(len(histories))]
-    for rows in [slice(None)] if model.batched else track(each, "starts"):
-        batch, known = (
-            histories[rows, first:],
-            None if drive is None else drive[rows, : length + steps],
-        )
+    forecasts = []
+    for batch, known in _batches(model, histories, steps, drive):
         with nullcontext() if model.batched else reporting(None):
             forecast = called(model, batch, steps, known)
         if forecast.shape != (expected := (len(batch), steps, batch.shape[2])):
@@ -237,6 +275,32 @@ def forecast_apart(
             )
         forecasts.append(forecast if model.batched else forecast.copy())  # it may reuse its array
     return forecasts[0] if model.batched else np.concatenate(forecasts)
+
+
+def sampled_apart(
+    model: Predictor, histories: Array, steps: int, drive: Array | None, draws: Draws
+) -> Array | None:
+    """The same for its own ensemble [starts, members, steps, dim], if it has one."""
+    found = []
+    with reporting(None), np.errstate(all="ignore"):
+        for batch, known in _batches(model, histories, steps, drive):
+            known = _needed(model, known, batch.shape[1] + steps)
+            if (members := model.sampled(batch.copy(), steps, known, draws)) is None:
+                return None
+            found.append(members)
+    return found[0] if model.batched else np.concatenate(found)
+
+
+def _batches(
+    model: Predictor, histories: Array, steps: int, drive: Array | None
+) -> Iterator[tuple[Array, Array | None]]:
+    length = histories.shape[1]
+    first = length - context_of(model, length)
+    if np.isnan(histories[:, first:]).any():
+        histories = without_gaps(model, histories, drive)
+    each = [slice(at, at + 1) for at in range(len(histories))]
+    for rows in [slice(None)] if model.batched else track(each, "starts"):
+        yield histories[rows, first:], None if drive is None else drive[rows, : length + steps]
 
 
 def context_of(model: Predictor, available: int) -> int:

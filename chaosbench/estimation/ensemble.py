@@ -86,10 +86,10 @@ class Filter:
     def estimate(
         self, dynamics: Dynamics, view: View, history: Array, drive: Array, memory: int
     ) -> Array:
-        """The states at the end of each history: [starts, memory, size]."""
+        """The members at the end of each history: [starts, members, memory, size]."""
         for analysis in self.analyses(dynamics, view, history, drive, memory):
             members = analysis.members
-        return members.mean(axis=1)
+        return members
 
     def analyses(
         self, dynamics: Dynamics, view: View, history: Array, drive: Array, memory: int

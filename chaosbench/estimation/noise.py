@@ -7,11 +7,14 @@ import numpy as np
 from chaosbench.data.scaling import Scaler
 from chaosbench.data.series import Series
 from chaosbench.data.windows import windows
+from chaosbench.estimation.ensemble import Filter
 from chaosbench.training.ridge import BLOCK
 from chaosbench.typedefs import Array
 
 _STRETCH, _STRETCH_VALUES = 81, 800  # the most samples and values in one
 _LEVELS = (1e-6, 0.5)  # of the spread: less is rounding, and more leaves nothing to filter for
+_MEMBERS = 24
+_STEPS, _WIDE_STEPS, _FEW_VARIABLES = 300, 120, 8  # that the filter reads, of few and of many
 
 
 def noise_level(series: Series) -> float:
@@ -42,6 +45,13 @@ def denoised(series: Series) -> Series:
     values = np.where(np.isnan(series.values), np.nan, scaler.unscale(smoothed))
     spans = [slice(span.start + half, span.stop - half) for span in series.spans]
     return replace(series, values=values).take([span for span in spans if span.stop > span.start])
+
+
+def filter_for(train: Series, noise: Array, error: Array, memory: int) -> Filter:
+    """That of a learner with that `memory`."""
+    steps = min(len(train) // 10, _STEPS if train.dim <= _FEW_VARIABLES else _WIDE_STEPS)
+    steps = min(steps, max(1, train.shortest_history - memory))
+    return Filter(steps=steps, noise=noise, error=error, members=_MEMBERS, inflation=1.0, passes=1)
 
 
 def _stretch_spectrum(series: Series) -> tuple[Scaler, Array, Array]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from chaosbench.data.angles import wrapped
+from chaosbench.data.task import Task
 from chaosbench.estimation.drift import Drift
-from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.typedefs import Array, Indices
 
 COVERAGE = 0.9
@@ -15,10 +15,10 @@ _WIDEST_LOG = 20
 _BLOCK = 100_000  # errors at a time
 
 
-def half_widths(forecast: Array, task: HeldOutTask, drift: Drift) -> Array:
+def half_widths(forecast: Array, task: Task, drift: Drift) -> Array:
     """The error that a share COVERAGE of new forecasts should stay within: [horizon, dim].
 
-    It is the split-conformal quantile of the held-out errors against the observed values, widened
+    It is the split-conformal quantile of the task's errors against the observed values, widened
     where few of them are independent. Each lead is averaged with those within a tenth of it, since
     one quantile alone is noisy. For a variable that the `drift` logs, it is an error of the
     logarithm, so that the band grows with the level.
@@ -39,6 +39,12 @@ def half_widths(forecast: Array, task: HeldOutTask, drift: Drift) -> Array:
     return np.where(finite, smooth, widths)
 
 
+def lead_blocks(steps: int) -> list[Indices]:
+    """The leads, counted from 0, in blocks that each reach three times as far as the last."""
+    edges = [3**power for power in range(20) if 1.5 * 3**power < steps]
+    return np.split(np.arange(steps), edges)
+
+
 def band(values: Array, widths: Array, drift: Drift) -> tuple[Array, Array]:
     """The low and the high end of the band with these `half_widths` round a forecast."""
     # A forecast of zero, or one that errs by many powers of ten, has no proportion to keep.
@@ -46,7 +52,7 @@ def band(values: Array, widths: Array, drift: Drift) -> tuple[Array, Array]:
     return drift.lower(drift.lift(values) - widths), drift.lower(drift.lift(values) + widths)
 
 
-def _wandering(task: HeldOutTask, drift: Drift) -> Array:
+def _wandering(task: Task, drift: Drift) -> Array:
     """By how much a drifting variable usually strays further than it did from the starts.
 
     The held-out part of a random walk holds one or two independent errors of a long lead k, and the
@@ -71,13 +77,13 @@ def _wandering(task: HeldOutTask, drift: Drift) -> Array:
     return np.where(drift.drifts & (np.array(ratios) > _CHANGED), factors, 1)
 
 
-def errors_at(leads: Indices, forecast: Array, task: HeldOutTask, drift: Drift) -> Array:
+def errors_at(leads: Indices, forecast: Array, task: Task, drift: Drift) -> Array:
     """Against the observed values, at some `leads` counted from 0: [starts, leads, dim]."""
     truth = drift.track(task.observed.values)[task.starts[:, None] + leads]
     return wrapped(drift.lift(forecast[:, leads]) - truth, task.observed.angles)
 
 
-def _quantiles(forecast: Array, task: HeldOutTask, drift: Drift, leads: Indices) -> Array:
+def _quantiles(forecast: Array, task: Task, drift: Drift, leads: Indices) -> Array:
     """At some of the `leads`: [leads, dim]. NaN where nothing was measured."""
     errors = errors_at(leads, forecast, task, drift)
     counts = (~np.isnan(errors)).sum(axis=0)

@@ -60,11 +60,12 @@ class Rivals:
         )
 
     def verdict(
-        self, own: Skill, config: Config, task: HeldOutTask, winner: str | None
+        self, own: Skill, config: Config, task: HeldOutTask, facts: Config
     ) -> Verdict | None:
-        """`winner` is what `auto` chose. With nothing to compare with, there is no verdict."""
+        """The `facts` of the fit say what `auto` chose. With no baseline there is no verdict."""
         names = config["evaluator"]["baselines"]
         itself = next((name for name in names if _is(config, name)), None)
+        winner = None if "blend" in facts else facts.get("winner")
         if winner and winner in (*names, *config["model"]["baselines"]):
             itself = winner
         return judge(own, self.scores, task, itself) if self.scores else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chaosbench.data.angles import wrapped
-from chaosbench.dynamics.forecaster import Forecaster, context_of, forecast_apart
+from chaosbench.dynamics.forecaster import Predictor, context_of, forecast_apart, is_built_in
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation import scores
 from chaosbench.evaluation.summary import End, Scores, TargetScores, Times, ValidTime
@@ -53,21 +53,21 @@ class Skill:
             valid_lyapunov_times=in_lyapunov_times,
             acc_time=_end(self.curves["acc"] < USEFUL_ACC, self.curves["acc"], self.curves["time"]),
             skill_time=min(ends, key=lambda end: (end.time, end.censored)),
-            rmse=_at_leads(self.curves["rmse"]),
+            rmse=at_leads(self.curves["rmse"]),
             mean_error=float(np.nanmean(self.curves["normalised_error"])),
             diverged=int(self.diverged.sum()),
             targets={
-                name: TargetScores(_at_leads(rmse), _at_leads(acc))
+                name: TargetScores(at_leads(rmse), at_leads(acc))
                 for name, (rmse, acc) in self.target_curves.items()
             },
         )
 
 
-def forecast_starts(model: Forecaster, task: HeldOutTask) -> Forecasts:
+def forecast_starts(model: Predictor, task: HeldOutTask) -> Forecasts:
     """Closed-loop forecasts from every start."""
     context_of(model, task.train_steps)
     histories, drive = task.histories(length := task.guard.context(model)), task.drive(length)
-    if not model.batched or type(model).__module__.startswith("chaosbench."):
+    if not model.batched or is_built_in(model):
         return task.guard.forecast(model, histories, task.horizon, drive)
     # The first start's future is in the most of the other histories, and they are yet to be seen.
     first = np.zeros(len(histories), int)
@@ -137,5 +137,5 @@ def _end(reached: Flags, curve: Array, times: Array) -> End:
     return End(float(times[step - 1]), bool(never and not np.isnan(curve).all()))
 
 
-def _at_leads(curve: Array) -> dict[str, float | None]:
+def at_leads(curve: Array) -> dict[str, float | None]:
     return {str(lead): curve[lead - 1] for lead in _LEADS if lead <= len(curve)}

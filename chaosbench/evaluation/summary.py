@@ -36,6 +36,24 @@ class TargetScores:
 
 
 @dataclass(frozen=True, kw_only=True)
+class EnsembleScores:
+    """Of that many `members` from that many `starts`, at a few leads and over all of them. `spread`
+    is their standard deviation, and `ensemble_error` the RMSE of their mean. The coverage is that
+    of the 90% band, and `coverage_by_width` that in each third of the starts, narrowest first."""
+
+    members: int
+    starts: int
+    centre: str
+    crps: dict[str, float | None]
+    coverage: dict[str, float | None]
+    spread: dict[str, float | None]
+    ensemble_error: dict[str, float | None]
+    mean_crps: float | None
+    mean_coverage: float
+    coverage_by_width: list[float | None]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Scores:
     valid_time: ValidTime
     valid_lyapunov_times: Times | None

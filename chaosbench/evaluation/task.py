@@ -76,7 +76,7 @@ class Evaluator:
 
     With a `validation` share, that much of the training part is scored in its place. A `horizon`
     of None is `usual_horizon`, cut to half of the scored part. `climate` is the length of the free
-    runs in Lyapunov times.
+    runs in Lyapunov times. An ensemble of that many `members` is scored, unless that is 0.
     """
 
     starts: Annotated[int, Interval(ge=1, le=1_000_000)]
@@ -86,6 +86,7 @@ class Evaluator:
     normalisation: Normalisation
     validation: Share
     climate: NonNegative
+    members: Annotated[int, Interval(ge=0, le=10_000)]
 
     def check(self, held_out: int, dim: int) -> None:
         """Refuse forecasts that a simulation will not have room for, before it is run."""

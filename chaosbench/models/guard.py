@@ -37,6 +37,9 @@ class Forecasts:
     def diverged(self) -> Flags:
         return self.sound < self.values.shape[1]
 
+    def of(self, starts: Indices) -> "Forecasts":
+        return Forecasts(self.values[starts], self.sound[starts], self.replaced[starts])
+
 
 @dataclass(frozen=True, eq=False)
 class Guard:
@@ -54,8 +57,9 @@ class Guard:
     input_extent: Array  # [2, inputs]
 
     @classmethod
-    def fit(cls, train: Series) -> Self:
-        drift, closed, angles = Drift.fit(train), train.interpolated(), train.angles
+    def fit(cls, train: Series, drift: Drift | None = None) -> Self:
+        """With the `drift` that a model has been built on, if there is one."""
+        drift, closed, angles = drift or Drift.fit(train), train.interpolated(), train.angles
         departures, unbounded = drift.departures_of(closed).values, [[-_VAST], [_VAST]]
         extent = np.where(angles, unbounded, [closed.values.min(axis=0), closed.values.max(axis=0)])
         levels = np.where(angles, unbounded, _usual_levels(departures))
@@ -104,16 +108,27 @@ class Guard:
                 )
         replaced |= self._ended(history).any(axis=1) & model.yields_to_fallback
         sound = np.where(replaced, steps, self.sound_steps(values, history, drive))
-        low, high = self.limits(history)
         if (mended := replaced | (sound < steps)).any():
             kept = np.arange(steps)[:, None] < (sound * ~replaced)[mended, None, None]
             other = self._fall_back(history[mended], steps)
             other = np.clip(other, *self._bounds(history[mended], steps, margin=1.0))
             values = np.array(values)
             values[mended] = np.where(kept, values[mended], other)
-        if (floored := (low >= 0) & (high > 0)).any():
-            values = np.maximum(values, np.where(floored, 0, -np.inf))
-        return Forecasts(values, sound, replaced)
+        return Forecasts(self.floored(values, history), sound, replaced)
+
+    def floored(self, values: Array, history: Array) -> Array:
+        """`values` [starts, ..., dim], at 0 or above for a variable that was never negative."""
+        low, high = self.limits(interpolated(history))
+        if not (floored := (low >= 0) & (high > 0)).any():
+            return values
+        floors = np.where(floored, 0, -np.inf).reshape(len(values), *[1] * (values.ndim - 2), -1)
+        return np.maximum(values, floors)
+
+    def bounds(self, history: Array, steps: int, drive: Array | None) -> tuple[Array, Array]:
+        """Beyond which a forecast from one `history` diverges: both [1 or steps, dim]."""
+        margin = 1.0 if drive is None else 2 * self._stretch(drive[:, 1:]) - 1
+        low, high = self._bounds(interpolated(history)[None], steps, margin)
+        return low[0], high[0]
 
     def limits(self, history: Array) -> tuple[Array, Array]:
         """The least and greatest value of the training part and a history: [starts, 1, dim]."""
@@ -132,9 +147,9 @@ class Guard:
         calm = (values.min(axis=1) >= low[:, 0]) & (values.max(axis=1) <= high[:, 0])
         sound = np.full(len(values), steps)
         for start in np.flatnonzero(~calm.all(axis=1)):
-            margin = 1.0 if drive is None else 2 * self._stretch(drive[start, :, 1:]) - 1
-            wide, narrow = (self._bounds(history[start, None], steps, m) for m in (margin, 0.0))
-            left = ~((values[start] >= wide[0][0]) & (values[start] <= wide[1][0]))
+            wide = self.bounds(history[start], steps, None if drive is None else drive[start])
+            narrow = self._bounds(history[start, None], steps, margin=0.0)
+            left = ~((values[start] >= wide[0]) & (values[start] <= wide[1]))
             if left.any():
                 end = left.any(axis=1).argmax()
                 inside = (values[start] >= narrow[0][0]) & (values[start] <= narrow[1][0])

@@ -4,9 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from chaosbench.data.series import Series
+from chaosbench.dynamics.draws import Draws
 from chaosbench.dynamics.forecaster import FitRecord, Forecaster
 from chaosbench.models.fitted import Fitted
 from chaosbench.models.method import Method
+from chaosbench.selection.validation import SHORT
+from chaosbench.training.ridge import Ridge
 from chaosbench.typedefs import Array, Arrays
 
 
@@ -44,11 +47,22 @@ class Learner(Forecaster):
         self.method = self.method.tuned(train)
 
     def fit(self, train: Series) -> FitRecord:
-        self.method, self._fitted, record = self.method.tuned(train).fit(train)
+        self.method, fitted, record = self.method.tuned(train).fit(train)
+        self._fitted = fitted.with_error(train)
         return record
+
+    def rehearsals(self, train: Series) -> int:
+        if len(train) >= SHORT:
+            return 0
+        return 2 if isinstance(self.method.trainer, Ridge | None) else 1
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
         return self.fitted.forecast(history, steps, drive)
+
+    def sampled(
+        self, history: Array, steps: int, drive: Array | None, draws: Draws
+    ) -> Array | None:
+        return self.fitted.sampled(history, steps, drive, draws)
 
     def close_gaps(self, history: Array, drive: Array) -> Array:
         return self.fitted.close_gaps(history, drive)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from chaosbench.data.series import Series
+from chaosbench.dynamics.draws import Draws
 from chaosbench.dynamics.forecaster import FitRecord, Forecaster
 from chaosbench.equations.binding import bind
 from chaosbench.equations.law import Law
@@ -58,7 +59,7 @@ class Mechanistic(Forecaster):
 
     @property
     def least_history(self) -> int:
-        return self.tracked.law.memory + 1
+        return self.tracked.least_history
 
     @property
     def needs(self) -> Collection[str]:
@@ -100,6 +101,12 @@ class Mechanistic(Forecaster):
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
         return self.tracked.forecast(history, steps, drive)
+
+    def sampled(self, history: Array, steps: int, drive: Array | None, draws: Draws) -> Array:
+        return self.tracked.sampled(history, steps, drive, draws)
+
+    def rehearsals(self, train: Series) -> int:
+        return 0
 
     def close_gaps(self, history: Array, drive: Array) -> Array:
         return history

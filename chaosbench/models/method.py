@@ -217,7 +217,8 @@ class Method(ABC):
         encoding = Encoding.restored(part(state, "encoding."), self.physics)
         parts = self.parts(encoding, part(state, "features."), part(state, "regressor."))
         filtering = part(state, "filter.")
-        return Fitted(encoding, *parts, Filter.restored(filtering) if filtering else None)
+        start = Filter.restored(filtering) if filtering else None
+        return Fitted(encoding, *parts, start, state.get("error"))
 
     def _with_duration(self, train: Series) -> Self:
         """A short noisy series is overfitted long before a clean one is learned."""

@@ -8,7 +8,7 @@ from annotated_types import Interval
 from chaosbench.data.scaling import Scaler
 from chaosbench.data.series import Series
 from chaosbench.estimation.ensemble import Filter
-from chaosbench.estimation.noise import denoised, noise_level
+from chaosbench.estimation.noise import denoised, filter_for, noise_level
 from chaosbench.models.encoding import Encoding, Layout
 from chaosbench.models.examples import Examples
 from chaosbench.models.features.library import Library
@@ -22,8 +22,6 @@ from chaosbench.selection.validation import Validation
 from chaosbench.typedefs import Arrays, Count, Natural, NonNegative
 
 _FILTER_TRIAL_STEPS, _FILTER_EFFORT = 400, 40_000
-_MEMBERS = 24
-_STEPS, _WIDE_STEPS, _FEW_VARIABLES = 300, 120, 8  # that the filter reads, of few and of many
 _NOISY_WORK = 1 / 8  # of a search's, for each of the two on a noisy series
 _ROWS_FOR_A_WEIGHT, _NOISY_ROWS_FOR_A_WEIGHT = 3, 20
 
@@ -145,9 +143,5 @@ class NVAR(Readout):
 
 def _filter(train: Series, model_error: float, memory: int) -> Filter | None:
     """None for a series without noise."""
-    if not (noise := noise_level(train) * Scaler.fit(train.values).spread).any():
-        return None
-    steps = min(len(train) // 10, _STEPS if train.dim <= _FEW_VARIABLES else _WIDE_STEPS)
-    steps = min(steps, max(1, train.shortest_history - memory))
-    error = model_error * noise
-    return Filter(steps=steps, noise=noise, error=error, members=_MEMBERS, inflation=1.0, passes=1)
+    noise = noise_level(train) * Scaler.fit(train.values).spread
+    return filter_for(train, noise, model_error * noise, memory) if noise.any() else None

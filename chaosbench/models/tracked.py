@@ -8,8 +8,9 @@ import numpy as np
 
 from chaosbench.data.series import Series
 from chaosbench.data.task import Split, Task, Yardstick, possible_starts
-from chaosbench.dynamics.forecaster import Predictor
-from chaosbench.dynamics.rollout import State, no_drive, rollout
+from chaosbench.dynamics.draws import Draws
+from chaosbench.dynamics.forecaster import Predictor, in_context
+from chaosbench.dynamics.rollout import State, rollout
 from chaosbench.equations.law import Law
 from chaosbench.errors import ChaosbenchError
 from chaosbench.estimation.analogues import Analogues
@@ -86,6 +87,10 @@ class Tracked(Predictor):
         return self.filter.steps
 
     @property
+    def least_history(self) -> int:
+        return self.law.memory + 1
+
+    @property
     def needs(self) -> Collection[str]:
         return self.law.needs
 
@@ -93,16 +98,22 @@ class Tracked(Predictor):
         return history
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
-        law, history = self.law, history[:, -self.context :]
-        length = history.shape[1]
-        drive = no_drive(len(history), length + steps) if drive is None else drive
-        drive = drive[:, -length - steps :]
+        law, (history, drive) = self.law, in_context(self, history, steps, drive)
         with np.errstate(all="ignore"):
-            window = self.filter.estimate(
-                law, self.view, as_viewed(history, law), drive, law.memory
-            )
-            states = rollout(law, State(window), drive[:, length - law.memory :])
-            return law.columns(states, drive[:, length:])
+            window = self._analysis(history, drive).mean(axis=1)
+            states = rollout(law, State(window), drive[:, -steps - law.memory :])
+            return law.columns(states, drive[:, -steps:])
+
+    def sampled(self, history: Array, steps: int, drive: Array | None, draws: Draws) -> Array:
+        law, (history, drive) = self.law, in_context(self, history, steps, drive)
+        start, error = State(draws.around(self._analysis(history, drive))), self.filter.error
+        states = draws.rollout(law, start, drive[:, -steps - law.memory :], np.diag(error))
+        seen = draws.measured(law.observe(states, drive[:, None, -steps:]), self.filter.noise)
+        return np.exp(seen, where=law.logged, out=seen)
+
+    def _analysis(self, history: Array, drive: Array) -> Array:
+        law = self.law
+        return self.filter.estimate(law, self.view, as_viewed(history, law), drive, law.memory)
 
     def estimate(self, series: Series) -> Array:
         """The states behind a `series`, by the smoother: [time, size]."""

@@ -2,7 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from chaosbench.data.angles import unwrapped, wrapped
 from chaosbench.data.gaps import interpolated
 from chaosbench.data.scaling import Scaler
 from chaosbench.data.series import Series
+from chaosbench.dynamics.draws import Draws
 from chaosbench.dynamics.forecaster import FitRecord, Forecaster, called, recorded_fit
 from chaosbench.dynamics.physics import Physics
 from chaosbench.estimation.drift import Drift
@@ -18,7 +21,8 @@ from chaosbench.typedefs import Array, Arrays, Flags
 
 @dataclass
 class Wrapper(Forecaster):
-    """A `model` that is fitted to the `transformed` record."""
+    """A `model` that is fitted to the `transformed` record. It is given each history `inward`, and
+    its forecast is taken `outward` again."""
 
     model: Forecaster
 
@@ -26,6 +30,20 @@ class Wrapper(Forecaster):
 
     @abstractmethod
     def transformed(self, train: Series) -> Series: ...
+
+    @abstractmethod
+    def inward(self, history: Array) -> Array: ...
+
+    @abstractmethod
+    def outward(self, history: Array, forecast: Array) -> Array: ...
+
+    def __post_init__(self) -> None:
+        self.yields_to_fallback |= self.model.yields_to_fallback
+        self.reads_short_histories = self.model.reads_short_histories
+
+    def __copy__(self) -> Self:
+        """A fit of the copy must not reach this one's model."""
+        return replace(self, model=copy(self.model))
 
     @property
     def context(self) -> int:
@@ -47,6 +65,24 @@ class Wrapper(Forecaster):
 
     def fit(self, train: Series) -> FitRecord:
         return recorded_fit(self.model, self.transformed(train))
+
+    def rehearsals(self, train: Series) -> int:
+        return self.model.rehearsals(train)
+
+    def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
+        with np.errstate(all="ignore"):
+            return self.outward(history, called(self.model, self.inward(history), steps, drive))
+
+    def sampled(
+        self, history: Array, steps: int, drive: Array | None, draws: Draws
+    ) -> Array | None:
+        inner = self.inward(history)
+        drive = None if drive is None else drive[:, -inner.shape[1] - steps :]
+        if (members := self.model.sampled(inner, steps, drive, draws)) is None:
+            return None
+        flat = members.reshape(-1, *members.shape[2:])
+        flat = self.outward(history.repeat(draws.members, axis=0), flat)
+        return flat.reshape(*members.shape[:3], -1)
 
     def state(self) -> Arrays:
         return self.model.state()
@@ -80,6 +116,12 @@ class Detrended(Wrapper):
     def transformed(self, train: Series) -> Series:
         return self.drift.departures_of(train)
 
+    def inward(self, history: Array) -> Array:
+        return self.drift.departures(history)
+
+    def outward(self, history: Array, forecast: Array) -> Array:
+        return self.drift.levels(history, forecast)
+
     def choose_settings(self, train: Series) -> None:
         if Scaler.fit(self.transformed(train).values).spread.any():
             super().choose_settings(train)
@@ -98,12 +140,15 @@ class Detrended(Wrapper):
         return record
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
+        if self.constant is None:
+            return super().forecast(history, steps, drive)
         with np.errstate(all="ignore"):
-            if self.constant is None:
-                departures = called(self.model, self.drift.departures(history), steps, drive)
-            else:
-                departures = np.tile(self.constant, (len(history), steps, 1))
-            return self.drift.levels(history, departures)
+            return self.outward(history, np.tile(self.constant, (len(history), steps, 1)))
+
+    def sampled(
+        self, history: Array, steps: int, drive: Array | None, draws: Draws
+    ) -> Array | None:
+        return super().sampled(history, steps, drive, draws) if self.constant is None else None
 
     def state(self) -> Arrays:
         return super().state() if self.constant is None else {"constant": self.constant}
@@ -146,9 +191,6 @@ class OnCircle(Wrapper):
 
     circle: Circle
 
-    def __post_init__(self) -> None:
-        self.yields_to_fallback = self.model.yields_to_fallback
-
     def transformed(self, train: Series) -> Series:
         added = {name: f"cos({name})" for name in train.names if name in train.roles.angles}
         targets = train.roles.targets
@@ -161,12 +203,12 @@ class OnCircle(Wrapper):
             roles=replace(train.roles, angles=(), targets=targets),
         )
 
-    def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
-        circle = self.circle
-        with np.errstate(all="ignore"):
-            forecast = circle.project(called(self.model, circle.embed(history), steps, drive))
-            path = np.concatenate([interpolated(history)[:, -1:], forecast], axis=1)
-            return unwrapped(path, circle.angles)[:, 1:]
+    def inward(self, history: Array) -> Array:
+        return self.circle.embed(history)
+
+    def outward(self, history: Array, forecast: Array) -> Array:
+        path = [interpolated(history)[:, -1:], self.circle.project(forecast)]
+        return unwrapped(np.concatenate(path, axis=1), self.circle.angles)[:, 1:]
 
     def close_gaps(self, history: Array, drive: Array) -> Array:
         near = interpolated(history)

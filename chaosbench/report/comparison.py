@@ -60,6 +60,11 @@ class Entry:
         counts = [run.results.diverged for run in self.runs]
         return float(np.mean(counts) / self.metrics.protocol.starts)
 
+    def ensemble(self, key: str) -> float | None:
+        """The mean of that score over its runs, if all have it."""
+        found = [getattr(run.results.ensemble, key, None) for run in self.runs]
+        return None if None in found else float(np.mean(np.array(found)))
+
     @property
     def rank(self) -> tuple[bool, float]:
         """Least for the best. A model that diverges comes after all that do not."""
@@ -117,6 +122,8 @@ class Comparison:
                 "lyapunov_times": _lyapunov_times(entry),
                 "diverged": entry.diverged,
                 **{key: getattr(entry.metrics.protocol, key) for key in _PROTOCOL},
+                "crps": entry.ensemble("mean_crps"),
+                "coverage": entry.ensemble("mean_coverage"),
             }
             for index, group in enumerate(self.groups, start=1)
             for entry in group
@@ -225,10 +232,15 @@ def _table(group: list[Entry]) -> Table:
         ]
         for entry in group
     ]
-    metrics = group[0].metrics
+    metrics, more = group[0].metrics, []
+    if any(entry.metrics.ensemble for entry in group):
+        more = ["CRPS", "in 90% band"]
+        for row, entry in zip(rows, group, strict=True):
+            held = entry.ensemble("mean_coverage")
+            row += [number(entry.ensemble("mean_crps")), "–" if held is None else f"{held:.0%}"]
     title = (
         "{system}: {train_steps} training steps, noise {noise:g}, {starts} starts of {horizon} "
         "steps, threshold {threshold:g}, data {data_sha256:.6}"
     ).format(system=metrics.system, **vars(metrics.protocol))
     columns = ["model", *varied, "seeds", "valid time", "95% interval", "Lyapunov times"]
-    return Table(title, [*columns, "diverged"], rows, labels=1 + len(varied))
+    return Table(title, [*columns, "diverged", *more], rows, labels=1 + len(varied))

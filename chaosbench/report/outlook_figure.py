@@ -48,6 +48,9 @@ def draw_outlook(path: Path, outlook: Outlook, model: str) -> None:
                     else ("skill ends", "--")
                 )
                 axes.axvline(after[skilful], color="#CC3311", ls=dashes, label=end)
+            if outlook.horizon and outlook.horizon < min(steps, outlook.tried):
+                label = "horizon from this start"
+                axes.axvline(after[outlook.horizon], color=style.TRUTH, ls="-.", lw=1, label=label)
             axes.set_ylabel(style.plain(history.names[column]))
         style.time_axis(axes, history)
         keys = {

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chaosbench.report import style
+from chaosbench.report.ensemble_figure import draw_ensemble
 from chaosbench.report.estimate_figure import draw_estimate, estimate_panels
 from chaosbench.report.forecast_figures import draw_typical, panel_count
 from chaosbench.report.selection_figure import draw_aicg
@@ -44,6 +45,10 @@ def draw_run(run: Run, folder: Path, formats: Sequence[str] = ()) -> list[Path]:
         draw_valid_times(canvas.subplots(), models, metrics)
     with figure("forecast", 10, 1 + 1.25 * panel_count(run)) as canvas:
         draw_typical(canvas, run)
+    if metrics.ensemble:
+        own = f"{run.title}: {metrics.ensemble.members} members, {metrics.ensemble.starts} starts"
+        with figure("ensemble", 10, 3.5, own) as canvas:
+            draw_ensemble(canvas, run)
     if found := run.facts.equations:
         own = f"{run.title}: the end of the {'failed ' * found.failed}fit"
         with figure("estimate", 10, 1 + 1.25 * estimate_panels(run), own) as canvas:

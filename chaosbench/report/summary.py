@@ -88,7 +88,10 @@ def details(run: Run) -> list[Table]:
 def findings(run: Run) -> list[str]:
     """What the fit chose and found."""
     facts, unit, lines = run.facts, run.results.data.unit, []
-    if facts.winner:
+    if facts.blend:
+        shares = [f"{name} ({weight:.0%})" for name, weight in facts.blend.items()]
+        lines.append(f"auto combined {listed(shares)}. What follows is of the first.")
+    elif facts.winner:
         lines.append(f"auto chose {facts.winner}.")
     lines += equations.findings(run)
     if detrended := facts.detrended:
@@ -98,6 +101,12 @@ def findings(run: Run) -> list[str]:
             f"The level of {listed(detrended.variables)} drifts, so the model learns its "
             f"{learned}{f', in the logarithm of {logged}' * bool(logged)}."
         )
+    for power in sorted(set(facts.powers.values())):
+        kind = {0.0: "logarithm", 0.5: "square root"}.get(power, f"power {power:g}")
+        names = listed([name for name, own in facts.powers.items() if own == power])
+        lines.append(f"The model learns the {kind} of {names}.")
+    if (ensemble := run.results.ensemble) and ensemble.centre != "path":
+        lines.append(f"The forecast is the {ensemble.centre} of an ensemble.")
     if facts.periods:
         lengths = " and ".join(amount(period, unit) for period in facts.periods)
         lines.append(f"The model follows a cycle of {lengths}.")
@@ -169,7 +178,7 @@ def against_baselines(run: Run) -> Table:
 def score_tables(run: Run) -> list[Table]:
     """Against the baselines: all together, and then each of several targets in its own units."""
     if len(targets := run.results.targets) < 2:
-        return [against_baselines(run)]
+        return [against_baselines(run), *_ensemble_tables(run)]
     leads, rows = list(run.results.rmse), []
     for name in targets:
         ahead = {other: s.targets[name] for other, s in run.results.baselines.items()}
@@ -181,7 +190,21 @@ def score_tables(run: Run) -> list[Table]:
             rows.append([name, label, *(number(scores.rmse[lead]) for lead in leads)])
     title = "Each target's RMSE in its own units, k steps ahead, beside its best baseline's"
     columns = ["target", "model", *(f"@{lead}" for lead in leads)]
-    return [against_baselines(run), Table(title, columns, rows, labels=2)]
+    return [against_baselines(run), Table(title, columns, rows, labels=2), *_ensemble_tables(run)]
+
+
+def _ensemble_tables(run: Run) -> list[Table]:
+    if not (scores := run.results.ensemble):
+        return []
+    rows = [
+        ["CRPS", *map(number, scores.crps.values())],
+        ["spread", *map(number, scores.spread.values())],
+        ["error of the mean", *map(number, scores.ensemble_error.values())],
+        ["in the 90% band", *("–" if v is None else f"{v:.0%}" for v in scores.coverage.values())],
+    ]
+    units = ", as shares of each target's spread" * (len(run.results.data.targets) > 1)
+    title = f"{scores.members} members from {scores.starts} starts, k steps ahead{units}"
+    return [Table(title, ["ensemble", *(f"@{lead}" for lead in scores.crps)], rows)]
 
 
 def _mean_log(errors: dict[str, float | None]) -> float:

@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from chaosbench.evaluation.climate import Climate
+from chaosbench.evaluation.summary import EnsembleScores
 from chaosbench.evaluation.task import FEWEST_SCORED
 from chaosbench.evaluation.verdict import FEWEST_BLOCKS, Verdict
 from chaosbench.report.table import amount, listed, number
@@ -19,9 +20,11 @@ def of_run(run: Run) -> list[str]:
     metrics, lines = run.results, []
     own, starts = metrics.valid_time, metrics.protocol.starts
     if (held := metrics.data.rows - metrics.protocol.train_steps) < FEWEST_SCORED:
+        lines.append(f"There is too little to score: {held} held-out sample{'s' * (held > 1)}.")
+    if run.facts.refitted:
         lines.append(
-            f"There is too little to score: {held} held-out sample{'s' * (held > 1)}."
-            + f" So the equations were then fitted to all {metrics.data.rows}." * run.facts.refitted
+            f"After scoring, the model was fitted to all {metrics.data.rows} samples. The scores "
+            "are those of the fit to the training part."
         )
     if metrics.verdict:
         lines.append(_verdict(metrics.verdict))
@@ -40,6 +43,8 @@ def of_run(run: Run) -> list[str]:
             f"{metrics.replaced} of {starts} starts had a level or a slope that the training "
             "part never had, where the model fails. A simple forecast took its place."
         )
+    if metrics.ensemble:
+        lines.append(_coverage(metrics.ensemble))
     if metrics.climate:
         lines.append(_free_runs(metrics.climate, metrics))
     if not metrics.reloads:
@@ -77,7 +82,32 @@ def of_outlook(outlook: Outlook) -> list[str]:
         lines.append(
             f"Later steps have no band{some}. For one, run again with a longer evaluator.horizon."
         )
+    if (steps := outlook.horizon) is not None:
+        lines.append(
+            "From this start, half of the ensemble "
+            + (
+                f"stays valid for {'at least ' * (steps >= outlook.tried)}{steps} "
+                f"step{'s' * (steps > 1)} ({amount(steps * history.dt, history.unit)})."
+                if steps
+                else "is beyond the threshold of a valid forecast at the first step."
+            )
+        )
+    if outlook.widened:
+        lines.append(
+            "The band is widened at the leads where the held-out part found it too narrow."
+        )
     return lines
+
+
+def _coverage(scores: EnsembleScores) -> str:
+    narrow, _, wide = scores.coverage_by_width
+    line = f"The 90% band held {scores.mean_coverage:.0%} of the held-out values"
+    if narrow is None or wide is None:
+        return f"{line}."
+    return (
+        f"{line}: {narrow:.0%} from the third of the starts where it was narrowest, and "
+        f"{wide:.0%} where it was widest."
+    )
 
 
 def _verdict(found: Verdict) -> str:

@@ -11,7 +11,7 @@ from chaosbench.data.clock import Clock
 from chaosbench.data.series import Roles
 from chaosbench.estimation.findings import Findings
 from chaosbench.evaluation.climate import Climate
-from chaosbench.evaluation.summary import End, Scores
+from chaosbench.evaluation.summary import End, EnsembleScores, Scores
 from chaosbench.evaluation.verdict import Verdict
 from chaosbench.typedefs import Config, Count, Natural, Positive
 
@@ -86,6 +86,7 @@ class Metrics(Scores):
     versions: dict[str, str]
     files: dict[str, int]
     reloads: bool
+    ensemble: EnsembleScores | None = None
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,8 @@ class Facts:
     """Those entries of `fit` that a report tells of. A model gives the ones that it has."""
 
     winner: Name | None = None
+    blend: dict[Name, Positive] = field(default_factory=dict)
+    powers: dict[str, float] = field(default_factory=dict)
     ranking: list[Candidate] = field(default_factory=list)
     gdf: str | None = None
     chosen: Config = field(default_factory=dict)

@@ -10,7 +10,7 @@ import numpy as np
 
 from chaosbench.components import checked
 from chaosbench.data.series import Series
-from chaosbench.evaluation.bands import band
+from chaosbench.evaluation.bands import COVERAGE, band
 from chaosbench.runs import familiarity
 from chaosbench.runs.files import spreadsheet_text
 from chaosbench.runs.run import Run
@@ -18,6 +18,7 @@ from chaosbench.runs.starts import Starts
 from chaosbench.typedefs import Array, Count, Flags, Indices
 
 _LARGEST = 1e290
+_FURTHEST = 4  # times a run's horizon, to which a band is the ensemble's
 _MISFIT = "The model forecasts the end of this history worse"
 
 
@@ -28,6 +29,10 @@ class Outlook:
 
     Each variable's skill lasts `skilful_steps` [dim], a lower bound where it `outlasts_test`.
     `doubts` are sentences on what is amiss with this forecast.
+
+    From this start, half of the ensemble's members stay valid for `horizon` steps, which is a lower
+    bound if it is all that were `tried`. The band was `widened` if the ensemble's had failed the
+    held-out test.
     """
 
     history: Series
@@ -37,6 +42,9 @@ class Outlook:
     skilful_steps: Indices
     outlasts_test: Flags
     doubts: list[str]
+    horizon: int | None = None
+    tried: int = 0
+    widened: bool = False
 
     def to_csv(self) -> str:
         history, text = self.history, io.StringIO()
@@ -121,13 +129,24 @@ def outlook(
             limits = np.where(held.any(axis=0), held.argmax(axis=0), np.inf)
             end_claims(limits, f"{history.names[at]} {reason} from step {step + 1}, with no band.")
 
-    values, leads = (
-        history.as_written(values[:steps]),
-        np.minimum(np.arange(steps) + lost, horizon - 1),
-    )
+    written, leads = history.as_written(values), np.minimum(np.arange(steps) + lost, horizon - 1)
+    values, turns = written[:steps], written - values
     low, high = band(values, run.samples.get(kind, run.samples["half_widths"])[leads], drift)
     if (plain := run.samples.get("plain_half_widths")) is not None:
         low, high = np.fmin(low, values - plain[leads]), np.fmax(high, values + plain[leads])
+    own_horizon, tried, widened = None, 0, False
+    if results.ensemble and not (replaced or lost):
+        tried = min(steps if inputs is not None else max(steps, horizon), _FURTHEST * horizon)
+        fan, count = run.fan(starts, tried, COVERAGE), min(steps, tried)
+        ends_of_fan = np.array([fan.low[0], fan.high[0]])[:, :count] + turns[:count]
+        # Where the held-out part showed the fan too narrow, its own errors have the last word.
+        narrow = run.samples["too_narrow"][leads[:count]]
+        wider = np.fmin(ends_of_fan[0], low[:count]), np.fmax(ends_of_fan[1], high[:count])
+        low[:count], high[:count] = np.where(narrow, wider, ends_of_fan)
+        widened = bool((narrow & history.targets).any())
+        own_horizon = None if doubts or fan.horizons is None else int(fan.horizons[0])
     low = np.where(never_negative, np.maximum(low, 0), low)
     low, high = np.where(np.arange(steps)[:, None] < unknown, [low, high], np.nan)
-    return Outlook(history, values, low, high, skilful, outlasts, doubts)
+    return Outlook(
+        history, values, low, high, skilful, outlasts, doubts, own_horizon, tried, widened
+    )

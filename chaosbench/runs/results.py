@@ -7,18 +7,21 @@ import numpy as np
 
 from chaosbench.dynamics.forecaster import FitRecord, Forecaster
 from chaosbench.estimation.drift import Drift
-from chaosbench.evaluation.bands import errors_at, half_widths
+from chaosbench.evaluation.bands import errors_at, half_widths, lead_blocks
+from chaosbench.evaluation.probability import Probability
 from chaosbench.evaluation.skill import Skill
+from chaosbench.evaluation.spread import Spread
 from chaosbench.evaluation.task import HeldOutTask
-from chaosbench.models.guard import Forecasts
+from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.models.wrappers import Detrended
 from chaosbench.runs import files
 from chaosbench.runs.metrics import Data
 from chaosbench.typedefs import Array, Arrays, Flags, prefixed
 
-GUARD, ESTIMATE = "guard.", "estimate."
+GUARD, ESTIMATE, SPREAD = "guard.", "estimate.", "spread."
 
 _SHOWN_HISTORY = 400
+_TOO_NARROW = 0.8  # a coverage of the 90% band
 _FEWEST_STARTS = 10  # for a band of their own
 _CANDIDATE_COLUMNS = (
     *("hidden", "restart", "parameters", "gdf", "rss", "aicg", "lyapunov_exponent"),
@@ -37,13 +40,16 @@ def save_model(directory: Path, model: Forecaster, record: FitRecord) -> None:
         files.write_table(directory / files.PARAMETERS, ["name", "value", "low", "high"], rows)
 
 
-def save_skill(directory: Path, skill: Skill, task: HeldOutTask) -> None:
+def save_skill(
+    directory: Path, skill: Skill, task: HeldOutTask, probability: Probability | None
+) -> None:
+    curves = skill.curves | (probability.curves if probability else {})
     per_start = {
         "start": task.starts,
         "valid_time": skill.valid_times,
         "censored": skill.censored,
     }
-    tables = {files.CURVES: skill.curves, files.VALID_TIMES: per_start}
+    tables = {files.CURVES: curves, files.VALID_TIMES: per_start}
     if targets := skill.target_curves:
         rmse, acc = np.hstack([np.array(pair) for pair in targets.values()])
         leads = {key: np.tile(skill.curves[key], len(targets)) for key in ("step", "time")}
@@ -58,16 +64,13 @@ def forecast_samples(
     forecasts: Forecasts, skill: Skill, task: HeldOutTask, model: Forecaster
 ) -> Arrays:
     """The forecast with the median valid time, until well after it is lost; the width of the
-    bands, and the range of the data; the guard; and the end of the series, for
-    `chaosbench forecast` to continue."""
+    bands, and the range of the data; and what later forecasts need."""
     index = np.argsort(skill.valid_times, kind="stable")[len(task.starts) // 2]
     valid = round(skill.valid_times[index] / task.clean.dt)
     steps = min(task.horizon, max(int(1.6 * valid), valid + 24))
     start = task.starts[index]
     truth, predicted = task.clean.values[start : start + steps], forecasts.values[index, :steps]
     observed, angles = task.observed.values, task.clean.angles
-    tail = task.observed.split()[-1] if task.observed.trials else task.observed
-    kept = slice(-max(task.guard.context(model), _SHOWN_HISTORY), None)
     extent = np.array([np.fmin.reduce(observed), np.fmax.reduce(observed)])
     return {
         "typical.start": np.array(start),
@@ -75,11 +78,28 @@ def forecast_samples(
         "typical.forecast": predicted.copy(),
         "typical.error": np.sqrt(skill.squared_errors[index, :steps]),
         **_bands(forecasts, task, model),
-        "history": tail.values[kept],
-        "history_inputs": tail.drive[kept, 1:],
         "extent": np.where(angles, task.guard.extent, extent),
         **_target_rmse(skill),
-    } | prefixed(GUARD, task.guard.state())
+    } | for_forecasts(task, model, task.guard)
+
+
+def for_forecasts(task: HeldOutTask, model: Forecaster, guard: Guard) -> Arrays:
+    """The `guard`, and the end of the series for `chaosbench forecast` to continue."""
+    tail = task.observed.split()[-1] if task.observed.trials else task.observed
+    kept = slice(-max(guard.context(model), _SHOWN_HISTORY), None)
+    ends = {"history": tail.values[kept], "history_inputs": tail.drive[kept, 1:]}
+    return ends | prefixed(GUARD, guard.state())
+
+
+def ensemble_samples(spread: Spread, probability: Probability, task: HeldOutTask) -> Arrays:
+    """The calibration; the leads and variables at which the held-out part found the band
+    `too_narrow`; and the weights of the normalised error."""
+    narrow = np.zeros(probability.counts.shape, bool)
+    for block in lead_blocks(task.horizon):
+        inside, counts = (v[block].sum(axis=0) for v in (probability.inside, probability.counts))
+        narrow[block] = inside < _TOO_NARROW * counts
+    found = {"too_narrow": narrow, "error_weights": task.yardstick.weights}
+    return found | prefixed(SPREAD, spread.state())
 
 
 def _bands(forecasts: Forecasts, task: HeldOutTask, model: Forecaster) -> Arrays:

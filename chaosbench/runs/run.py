@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import safetensors.numpy
+from annotated_types import Interval
 
-from chaosbench.assembly import build_given, build_model, build_system, winning_config
+from chaosbench.assembly import build_given, build_model, build_system, winning_configs
 from chaosbench.components import EQUATIONS, checked, foreign_code, importable
 from chaosbench.data.series import Series
 from chaosbench.dynamics.forecaster import Forecaster
@@ -21,15 +22,17 @@ from chaosbench.dynamics.functions import Sample
 from chaosbench.dynamics.physics import check_same_physics
 from chaosbench.equations.given import Given
 from chaosbench.errors import ChaosbenchError
+from chaosbench.evaluation.spread import Spread
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.runs import files
-from chaosbench.runs.continuing import continued
+from chaosbench.runs.continuing import Continuation, Fan
 from chaosbench.runs.estimating import estimated
 from chaosbench.runs.metrics import Facts, Metrics, Results, Source, parsed
-from chaosbench.runs.results import GUARD
+from chaosbench.runs.results import GUARD, SPREAD
 from chaosbench.runs.starts import Starts
 from chaosbench.runs.upgrade import upgraded
-from chaosbench.typedefs import Array, Arrays, Config, Count, part
+from chaosbench.selection.blend import Blend
+from chaosbench.typedefs import Array, Arrays, Config, Count, Few, part
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +69,8 @@ class Run:
     def model_name(self) -> str:
         """With the model that `auto` chose."""
         winner, model = self.facts.winner, self.results.model
-        return f"{model} ({winner.split()[0]})" if winner else model
+        chosen = " + ".join(name.split()[0] for name in self.facts.blend or [winner or model])
+        return f"{model} ({chosen})" if winner else model
 
     @property
     def title(self) -> str:
@@ -81,7 +85,8 @@ class Run:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """A row per lead time: step, time, rmse, acc, normalised_error, mse."""
+        """A row per lead time: step, time, rmse, acc, normalised_error, mse; and for the ensemble
+        crps, coverage, spread, ensemble_error."""
         return self.table(files.CURVES)
 
     @cached_property
@@ -132,6 +137,12 @@ class Run:
         return Guard.restored(part(self.samples, GUARD))
 
     @cached_property
+    def spread(self) -> Spread:
+        """That of its ensembles. If none was calibrated, it is of its held-out errors."""
+        saved = part(self.samples, SPREAD)
+        return Spread.restored(saved) if saved else Spread.of_widths(self.samples["half_widths"])
+
+    @cached_property
     def tail(self) -> Series:
         """The end of the series, or of its last trial."""
         data, dt, values = self.results.data, self.results.protocol.dt, self.samples["history"]
@@ -151,10 +162,11 @@ class Run:
         return self.fitted or self._read(files.CONFIG, lambda _: self._restore())
 
     def _restore(self) -> Forecaster:
-        config = winning_config(self.config | {"device": "cpu"}, self.metrics["fit"])
+        config, *others = winning_configs(self.config | {"device": "cpu"}, self.metrics["fit"])
         if self.facts.equations and self.facts.equations.lines:  # which the model has saved
             config["model"] = config["model"] | {"hybrid": False}
-        hybrid, own_physics = config["model"]["hybrid"], config["system"]["physics"]
+        hybrid = any(one["model"]["hybrid"] for one in (config, *others))
+        own_physics = config["system"]["physics"]
         needed = foreign_code(config, ["model", "trainer"])
         from_system = hybrid and self.physics is None and not own_physics
         if hybrid and self.physics is None and EQUATIONS not in config:
@@ -175,7 +187,8 @@ class Run:
                 )
                 given = build_given(config, system, sample, self.physics)
                 check_same_physics(given.physics, self.samples)
-            model = build_model(config, given, 1, self.guard)
+            models = [build_model(one, given, 1, self.guard) for one in (config, *others)]
+        model = Blend(models, np.array([*self.facts.blend.values()])) if others else models[0]
         state = self._read(files.MODEL, safetensors.numpy.load_file, config["model"]["_target_"])
         self._read(files.MODEL, lambda _: model.restore(state))
         return model
@@ -206,8 +219,31 @@ class Run:
         """
         starts = Starts.of(self.tail, history, inputs, time)
         forecast = self.tail.as_written(self.guarded_forecasts(starts, steps).values)
-        batch = not isinstance(history, Series) and np.ndim(history) == 3
-        return np.array(forecast if batch else forecast[0], order="C")
+        return _as_asked(forecast, history)
+
+    def ensemble(
+        self, history: Any, steps: int, members: int = 100, inputs: Any = None, time: Any = None
+    ) -> Array:
+        """Equally likely futures of the measurements: [members, steps, dim], or
+        [starts, members, steps, dim]. The other arguments are those of `forecast`."""
+        starts = Starts.of(self.tail, history, inputs, time)
+        found = self._continuation(starts, steps).ensemble(checked("members", members, Few))
+        return _as_asked(self.tail.as_written(found), history)
+
+    def band(
+        self, history: Any, steps: int, level: float = 0.9, inputs: Any = None, time: Any = None
+    ) -> tuple[Array, Array]:
+        """The low and the high end of the interval that should hold the measurement with the
+        probability `level`, each shaped like a `forecast` and with the same arguments."""
+        level = checked("level", level, Annotated[float, Interval(gt=0, lt=1)])
+        starts = Starts.of(self.tail, history, inputs, time)
+        fan = self.fan(starts, steps, level)
+        turns = self.tail.as_written(fan.forecasts.values) - fan.forecasts.values
+        return _as_asked(fan.low + turns, history), _as_asked(fan.high + turns, history)
+
+    def fan(self, starts: Starts, steps: int, level: float) -> Fan:
+        protocol, weights = self.results.protocol, self.samples.get("error_weights")
+        return self._continuation(starts, steps).fan(level, protocol, weights)
 
     def estimate(self, record: Any, time: Any = None, residuals: bool = False) -> pd.DataFrame:
         """The variables of a `record` without their noise and gaps, and then the hidden states.
@@ -219,15 +255,18 @@ class Run:
 
     def guarded_forecasts(self, starts: Starts | Array, steps: int) -> Forecasts:
         """From `starts`, or histories [starts, time, columns], with which of them diverged."""
+        if not isinstance(starts, Starts):
+            starts = Starts.of(self.tail, starts, None, None)
+        return self._continuation(starts, steps).forecasts
+
+    def _continuation(self, starts: Starts, steps: int) -> Continuation:
         checked("steps", steps, Count)
         if self.fitted is None and not self.results.reloads:
             raise ChaosbenchError(
                 "this model keeps more than arrays, so it was not saved whole.\n"
                 "Give its class `state` and `restore` (docs/your-own-model.md), and run it again."
             )
-        if not isinstance(starts, Starts):
-            starts = Starts.of(self.tail, starts, None, None)
-        return continued(starts, steps, self.model, self.guard, self.results.data)
+        return Continuation(starts, steps, self.model, self.guard, self.spread, self.results.data)
 
     def _read(self, name: str, reader: Any, target: str | None = None) -> Any:
         try:
@@ -285,6 +324,12 @@ def load(
         raise _damaged(directory, files.METRICS, error) from error
     run.verify(sorted({files.CONFIG, files.MODEL} & checked_files.keys()))
     return run
+
+
+def _as_asked(values: Array, history: Any) -> Array:
+    """Without the axis of the starts, unless the `history` has one."""
+    batch = not isinstance(history, Series) and np.ndim(history) == 3
+    return np.array(values if batch else values[0], order="C")
 
 
 def _damaged(directory: Path, name: str, error: Exception) -> ChaosbenchError:

@@ -5,18 +5,26 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from chaosbench.data.series import Series
+from chaosbench.dynamics.committee import Committee, weighted_mean
 from chaosbench.dynamics.forecaster import (
     FitRecord,
     Forecaster,
+    Predictor,
     as_shown,
     forecast_apart,
+    is_built_in,
     recorded_fit,
+    twin,
 )
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.runtime.progress import OutOfTimeError, time_limit, track
+from chaosbench.selection.blend import Blend, best_weights
 from chaosbench.selection.steadiness import free_run_faults
 from chaosbench.selection.validation import SHORT, Validation
 from chaosbench.typedefs import Array, Config, NonNegative, Positive
@@ -24,16 +32,26 @@ from chaosbench.typedefs import Array, Config, NonNegative, Positive
 _STEPS = 1500
 _EFFORT = 0.25  # of the free runs that a model's own fit makes
 _FINALISTS, _CLOSE = 3, 1.5  # how many, and within what factor of the least loss
-_REFIT_SHARE = 0.15  # of the budget
+_REFIT_SHARE = 0.1, 0.45  # of the budget: the least and the most that is kept for the finalists
+_BLENDED = 0.995  # by which a blend must lower the loss
+_CLEAN = 1e-3  # of the spread: the error of a first step, below which a record has no noise
 
 
-@dataclass
+@dataclass(eq=False)
 class Trial:
+    """`fits` are the model as it was fitted for each quarter that it was validated on, and
+    `fit_seconds` is how long the first took. It `blends` unless it is a user's or has equations."""
+
     name: str
+    make: Callable[[], Forecaster]
     model: Forecaster | None = None
     loss: float = math.inf
     outcome: str = "tried"
     seconds: float = 0.0
+    fit_seconds: float = 0.0
+    first_error: float = math.inf
+    fits: list[Forecaster] = field(default_factory=list)
+    blends: bool = False
 
     def row(self) -> Config:
         loss, seconds = self.loss if self.model else None, round(self.seconds, 1)
@@ -46,19 +64,26 @@ class Auto(Forecaster):
 
     A candidate wins only with a validation loss that is lower than every baseline's, by more than
     tuning on those n samples can gain by chance: the share `margin` / √n. `parrot` is tuned on them
-    too, and has the same handicap. No model wins that diverges in free runs. `make` builds a model
-    from its name.
+    too, and has the same handicap. No model wins that diverges in free runs. Those in `for_noise`
+    are passed over once another has shown the record to be clean. If it may `combine`, the best few
+    forecast together where that lowers the loss. `make` builds a model from its name.
+
+    `weights` are those of the models that make up the `winner`. `validated` holds it as it was
+    validated, with each quarter that it had not seen.
     """
 
     baselines: list[str]
     candidates: list[str]
+    for_noise: list[str]
+    combine: bool
     budget: Positive
     margin: NonNegative
     make: Callable[[str], Forecaster]
     horizon: int
 
     winner: Any = field(default=None, init=False)
-    winner_name: str = field(default="", init=False)
+    weights: dict[str, float] = field(default_factory=dict, init=False)
+    validated: list[tuple[Predictor, Validation]] = field(default_factory=list, init=False)
 
     batched = reads_gaps = True
 
@@ -71,54 +96,86 @@ class Auto(Forecaster):
         return self.winner.needs if self.winner else ()
 
     def fit(self, train: Series) -> FitRecord:
-        end = time.monotonic() + (1 - _REFIT_SHARE) * self.budget
-        validation = Validation(train, min(self.horizon, _STEPS), effort=80_000)
-        names = track([*self.baselines, *self.candidates], "candidates")
-        trials = [trial for name in names if (trial := self._try(name, validation, end))]
-        handicap = 1 + self.margin / (len(train) - len(validation.fit)) ** 0.5
+        end, trials = time.monotonic() + self.budget, list[Trial]()
+        folds = [Validation(train, min(self.horizon, _STEPS), effort=80_000)]
+        handicap = 1 + self.margin / (len(train) - len(folds[0].fit)) ** 0.5
+
+        def burden(trial: Trial) -> float:
+            return (
+                handicap
+                if trial.name in self.candidates or trial.name.split()[0] == "parrot"
+                else 1
+            )
 
         def merit(trial: Trial) -> tuple[bool, float]:
-            tuned = trial.name in self.candidates or trial.name.split()[0] == "parrot"
-            return trial.outcome != "tried", trial.loss * (handicap if tuned else 1)
+            return trial.outcome != "tried", trial.loss * burden(trial)
 
-        trials.sort(key=merit)
-        if not trials or trials[0].model is None:
+        def finalists() -> list[Trial]:
+            first = sorted(trials, key=merit)[:_FINALISTS]
+            return [t for t in first if merit(t) <= (False, _CLOSE * merit(first[0])[1])]
+
+        for name in track([*self.baselines, *self.candidates], "candidates"):
+            if name in self.for_noise and any(t.first_error < _CLEAN for t in trials):
+                continue
+            refits = (1 + (len(train) < SHORT)) * sum(t.fit_seconds for t in finalists())
+            kept = np.clip(refits / self.budget, *_REFIT_SHARE) * self.budget
+            trials += [trial] if (trial := self._try(name, folds[0], end - kept)) else []
+        if not trials or min(trials, key=merit).model is None:
             raise ChaosbenchError("no candidate could be fitted.\nAdd one to model.baselines.")
-        close = [
-            t for t in trials[:_FINALISTS] if merit(t) <= (False, _CLOSE * merit(trials[0])[1])
-        ]
-        if len(train) < SHORT and len(close) > 1:
-            _validate_again(
-                close, replace(validation, early=True), end + _REFIT_SHARE * self.budget / 2
-            )
-        best = min(close or trials, key=merit)
-        best.outcome, self.winner, self.winner_name = "chosen", best.model, best.name
-        record = recorded_fit(self.winner, train)
-        if best.name in self.baselines:  # it is now a forecast, and no longer a yardstick
-            self.winner.yields_to_fallback = True
-        trials.sort(key=lambda trial: (trial is not best, trial.outcome != "tried", trial.loss))
-        record.facts |= {"winner": best.name, "ranking": [trial.row() for trial in trials]}
+        if (close := finalists()) and len(train) < SHORT:
+            early = replace(folds[0], early=True)
+            folds += [early] * _validate_again(close, early, _REFIT_SHARE[1] * self.budget / 2)
+        chosen = {min(close or trials, key=merit): 1.0}
+        rivals = sorted((t for t in close if t.blends), key=merit)
+        if self.combine and len(rivals) > 1 and rivals[0] in chosen:
+            chosen = _blended(rivals, np.array([burden(trial) for trial in rivals]), folds)
+        record = self._adopt(chosen, folds)
+        trials.sort(key=lambda trial: (-chosen.get(trial, 0), trial.outcome != "tried", trial.loss))
+        record.facts["ranking"] = [trial.row() for trial in trials]
         return record
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
         return forecast_apart(self.winner, history, steps, drive)
 
+    def _adopt(self, chosen: dict[Trial, float], folds: list[Validation]) -> FitRecord:
+        """Fit the `chosen` models, whose weights come largest first, to all the training part."""
+        weights, models = np.array([*chosen.values()]), [t.model for t in chosen if t.model]
+        for trial, model in zip(chosen, models, strict=True):
+            trial.outcome = "chosen"
+            # A baseline is now a forecast, and no longer a yardstick.
+            model.yields_to_fallback |= trial.name in self.baselines
+        for *fits, fold in zip(*(trial.fits for trial in chosen), folds, strict=False):
+            self.validated.append((Committee(fits, weights) if fits[1:] else fits[0], fold))
+        self.winner = Blend(models, weights) if models[1:] else models[0]
+        record = recorded_fit(self.winner, folds[0].train)
+        self.weights = {trial.name: weight for trial, weight in chosen.items()}
+        record.facts["winner"] = next(iter(self.weights))
+        record.facts |= {"blend": self.weights} if models[1:] else {}
+        return record
+
     def _try(self, name: str, validation: Validation, end: float) -> Trial | None:
         """None for a model that does not suit the series."""
-        trial, train, began = Trial(name), validation.train, time.monotonic()
+        trial, train = Trial(name, partial(self.make, name)), validation.train
+        began = time.monotonic()
         try:
-            model = self.make(name)
+            model = trial.make()
             model.check(as_shown(model, train))
             left = math.inf if name in self.baselines else end - began
             with time_limit(soft=left / 2, hard=left):
                 model.choose_settings(as_shown(model, train))
-                failure = recorded_fit(model, validation.fit).failure
-                loss = validation.loss(model)
-                if failure:
-                    trial.outcome = f"failed: {failure}"
+                fitting = time.monotonic()
+                record = recorded_fit(model, validation.fit)
+                trial.fit_seconds = time.monotonic() - fitting
+                task, (forecast,) = validation.forecasts(model)
+                if record.failure:
+                    trial.outcome = f"failed: {record.failure}"
                 elif free_run_faults(model, train, _EFFORT).diverge:
                     trial.outcome = "diverged"
-                trial.model, trial.loss = model, loss
+                trial.model, trial.loss = model, validation.loss_of(task, forecast)
+            first = validation.errors(task, forecast)[:, 0]
+            trial.first_error = float(np.median(np.nan_to_num(first, nan=np.inf)))
+            trial.fits, trial.model = [model], twin(model, trial.make)
+            trial.blends = is_built_in(model) and not record.equations
         except UnsuitableError:
             return None
         except OutOfTimeError:
@@ -129,14 +186,35 @@ class Auto(Forecaster):
         return trial
 
 
-def _validate_again(trials: list[Trial], validation: Validation, end: float) -> None:
+def _validate_again(trials: list[Trial], validation: Validation, seconds: float) -> bool:
     """One quarter of a short series is too little to part close rivals, and they were tuned on it.
     So each loss becomes the geometric mean with that on another quarter, if there is the time."""
-    losses, left = [], end - time.monotonic()
-    with suppress(Exception), time_limit(soft=left, hard=left):
+    fits, losses = [], []
+    with suppress(Exception), time_limit(soft=seconds, hard=seconds):
         for trial in track(trials, "finalists"):
             assert trial.model is not None
-            recorded_fit(trial.model, validation.fit)
-            losses.append(validation.loss(trial.model))
-        for trial, loss in zip(trials, losses, strict=True):
-            trial.loss = math.sqrt(trial.loss * loss)
+            fits.append(twin(trial.model, trial.make))
+            recorded_fit(fits[-1], validation.fit)
+            losses.append(validation.loss(fits[-1]))
+        for trial, fit, loss in zip(trials, fits, losses, strict=True):
+            trial.loss, trial.fits = math.sqrt(trial.loss * loss), [*trial.fits, fit]
+        return True
+    return False
+
+
+def _blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> dict[Trial, float]:
+    """The weights that are not 0, largest first. A blend bears the handicaps of its parts."""
+    scored = []
+    for *fits, fold in zip(*(trial.fits for trial in trials), folds, strict=False):
+        each = [fold.forecasts(fit, context=max(one.context for one in fits)) for fit in fits]
+        scored.append((fold, each[0][0], np.array([forecasts[0] for _, forecasts in each])))
+
+    def loss(weights: Array) -> float:
+        losses = [fold.loss_of(task, weighted_mean(each, weights)) for fold, task, each in scored]
+        alone = _BLENDED if weights.max() == 1 else 1
+        return float(np.exp(np.log(losses).mean()) * (weights @ burdens) * alone)
+
+    weights = best_weights(len(trials), loss)
+    return {
+        trials[at]: float(weights[at]) for at in np.argsort(-weights, stable=True) if weights[at]
+    }

@@ -76,23 +76,27 @@ class Validation:
         spaced = np.linspace(rows[0], rows[0] + len(rows) - 1, count).astype(int) - rows[0]
         return Task(train, train, split, rows[np.unique(spaced)], steps, self._yardstick)
 
-    def errors(self, model: Predictor, copies: int = 1) -> Array:
-        """The normalised errors [copies, starts, steps], which are NaN where nothing was measured.
-
-        The model is given all the histories `copies` times over, to try that many variants at once.
-        """
-        context = context_of(model, sum(span.stop - span.start for span in self._split.fitted))
+    def forecasts(
+        self, model: Predictor, copies: int = 1, context: int = 1
+    ) -> tuple[Task, list[Array]]:
+        """The task for the model's context or a longer `context`, and its forecasts. It is given
+        all the histories `copies` times over, to try that many variants at once."""
+        fitted = sum(span.stop - span.start for span in self._split.fitted)
+        context = max(context, context_of(model, fitted))
         task, length = self.task(context), context + RUN_UP * self._has_gaps
         histories, drive = (
             np.tile(v, (copies, 1, 1)) for v in (task.histories(length), task.drive(length))
         )
         with reporting(None), np.errstate(all="ignore"):
             forecast = forecast_apart(model, histories, task.horizon, drive)
-            squares = np.array([task.squared_errors(copy) for copy in np.split(forecast, copies)])
-        return np.maximum(np.sqrt(squares), self.floor)
+        return task, np.split(forecast, copies)
 
     def losses(self, model: Predictor, copies: int = 1) -> Array:
-        """For each copy, the weighted geometric mean of its typical error e(k) at each lead k:
+        task, forecasts = self.forecasts(model, copies)
+        return np.array([self.loss_of(task, forecast) for forecast in forecasts])
+
+    def loss_of(self, task: Task, forecast: Array) -> float:
+        """The weighted geometric mean of the typical error e(k) at each lead k:
 
             exp( Σ w(k) [ln e(k) - (1 - b) max(0, ln(e(k) / c))] / Σ w(k) ),   w(k) = 1 / √k
 
@@ -100,12 +104,17 @@ class Validation:
         ones. There the training mean, whose typical error is c, beats any model that keeps moving.
         So only the share b = e(1) / c, held within 0.2 and 1, of an error above c counts.
         """
-        curves, level = self._typical(self.errors(model, copies)), self._error_of_the_mean
+        curves, level = self._typical(self.errors(task, forecast)[None]), self._error_of_the_mean
         leads = np.flatnonzero(~np.isnan(curves[0]))
         curves = curves[:, leads]
         excess = np.log(np.maximum(curves / level, 1))
         logs = np.log(curves) - excess * (1 - np.clip(curves[:, :1] / level, _LEAST_BLAME, 1))
-        return np.exp(np.average(logs, axis=1, weights=(leads + 1) ** -0.5))
+        return float(np.exp(np.average(logs[0], weights=(leads + 1) ** -0.5)))
+
+    def errors(self, task: Task, forecast: Array) -> Array:
+        """Normalised: [starts, steps]. They are NaN where nothing was measured."""
+        with np.errstate(all="ignore"):
+            return np.maximum(np.sqrt(task.squared_errors(forecast)), self.floor)
 
     def loss(self, model: Predictor) -> float:
         return float(self.losses(model)[0])
@@ -150,8 +159,7 @@ class Validation:
     def _error_of_the_mean(self) -> float:
         task, mean = self.task(1), Yardstick.of(self.fit, "variable").mean
         forecast = np.broadcast_to(mean, (len(task.starts), task.horizon, len(mean)))
-        errors = np.maximum(np.sqrt(task.squared_errors(forecast)), self.floor)
-        return float(np.nanmean(self._typical(errors[None])))
+        return float(np.nanmean(self._typical(self.errors(task, forecast)[None])))
 
     @cached_property
     def _mostly_rests(self) -> bool:

@@ -7,4 +7,5 @@ threshold: ${oc.select:system.tuned.evaluator.threshold,0.4}
 normalisation: ${oc.select:system.tuned.evaluator.normalisation,variable} # rms, spread or variable
 validation: 0.0
 climate: 100.0 # Lyapunov times of free running. 0: none
+members: 32 # of the ensemble that is scored. 0: none is calibrated or scored
 baselines: [persistence, climatology, ar, physics, hybrid_linear]

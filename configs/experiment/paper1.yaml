@@ -24,3 +24,5 @@ published:
     penalty: 5.0e-6
     physics_scheme: euler # Eq. 31
 settings: ${oc.select:published.${system.name},${published.ks}}
+evaluator:
+  members: 0 # the paper scores single paths

@@ -6,3 +6,5 @@ published:
   sunspots: {delay: 35, dimension: 7, label: state}
   sst: {delay: 24, dimension: 4, label: state}
 settings: ${oc.select:published.${system.name},null}
+evaluator:
+  members: 0 # the paper scores single paths

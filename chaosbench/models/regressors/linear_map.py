@@ -1,6 +1,6 @@
 """A linear map of features, which may be tethered to a tamer one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -15,12 +15,15 @@ class LinearMap:
     A `tether` holds other weights, the anchor's, and in a last row how far the outputs of the two
     may differ. Its `doubts` [width, count] mark the features f that are known: |f doubts| ≤ 1.
     Where either fails, the output is the anchor's. `cure` says what was done to steady the weights.
+
+    `variants` [count, width, dim] are changes of the weights, as large as the data leave open.
     """
 
     weights: Array
     tether: Array = field(default_factory=lambda: np.zeros((0, 0)))
     doubts: Array = field(default_factory=lambda: np.zeros((0, 0)))
     cure: str | None = None
+    variants: Array | None = None
 
     def __call__(self, features: Array) -> Array:
         width, dim = self.weights.shape[-2:]
@@ -33,9 +36,21 @@ class LinearMap:
         known &= np.square(features @ self.doubts).sum(axis=1) <= 1
         return np.where(known[:, None], outputs, tame)
 
+    def varied(self, copies: int, gain: float) -> Self:
+        """With other weights for each of the `copies`, in opposite pairs."""
+        if self.variants is None:
+            return self
+        pairs = np.stack([self.variants, -self.variants], axis=1)
+        changes = np.resize(pairs, (copies, *self.weights.shape))
+        changes[copies - copies % 2 :] = 0
+        return replace(self, weights=self.weights + gain * changes)
+
     def state(self) -> Arrays:
-        return {"weights": self.weights, "tether": self.tether, "doubts": self.doubts}
+        state = {"weights": self.weights, "tether": self.tether, "doubts": self.doubts}
+        return state if self.variants is None else state | {"variants": self.variants}
 
     @classmethod
     def restored(cls, state: Arrays) -> Self:
-        return cls(state["weights"], state["tether"], state["doubts"])
+        return cls(
+            state["weights"], state["tether"], state["doubts"], variants=state.get("variants")
+        )

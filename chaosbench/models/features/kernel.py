@@ -1,0 +1,57 @@
+"""A Gaussian process as features: its kernel at inducing points (Quiñonero-Candela and Rasmussen
+2005, the subset of regressors)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from chaosbench.dynamics.rollout import Hidden
+from chaosbench.models.encoding import Encoded
+from chaosbench.models.features.base import Features
+from chaosbench.training.evidence import distances, matern, matern_fall
+from chaosbench.typedefs import Array, Arrays
+
+_CHUNK = 30_000  # values at a time, which stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel(Features):
+    """The kernel between the inputs over their `lengths` and the `points`; the inputs; 1."""
+
+    points: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, inputs: Array, lengths: Array, tolerance: float, most: int) -> tuple[Self, Array]:
+        """Each further point is the row of `inputs` that those before it leave most in doubt, until
+        that variance is below the `tolerance`. Also gives the Cholesky factor of their kernel."""
+        scaled, left, chosen = inputs / lengths, np.ones(len(inputs)), list[int]()
+        factor = np.zeros((min(most, len(inputs)), len(inputs)))
+        while len(chosen) < len(factor) and left.max() > tolerance:
+            done, at = len(chosen), int(left.argmax())
+            row = matern(distances(scaled[at, None], scaled))[0] - factor[:done, at] @ factor[:done]
+            factor[done] = row / np.sqrt(left[at])
+            left -= factor[done] ** 2
+            chosen.append(at)
+        return cls(scaled[chosen], lengths), np.tril(factor[: len(chosen), chosen].T)
+
+    def read(self, encoded: Encoded, hidden: Hidden) -> tuple[Array, Hidden]:
+        inputs, count = encoded.inputs, len(self.points)
+        features = np.ones((len(inputs), count + inputs.shape[1] + 1))
+        features[:, count:-1] = inputs
+        for first in range(0, len(inputs), step := _CHUNK // count + 1):
+            rows = slice(first, first + step)
+            features[rows, :count] = matern(distances(inputs[rows] / self.lengths, self.points))
+        return features, None
+
+    def slopes(self, inputs: Array, weights: Array) -> Array:
+        """Of the features times `weights`, by the inputs: [batch, outputs, inputs]."""
+        scaled, count = inputs / self.lengths, len(self.points)
+        falls = matern_fall(distances(scaled, self.points))
+        towards = np.tensordot(falls, weights[:count, :, None] * self.points[:, None], 1)
+        towards -= (falls @ weights[:count])[..., None] * scaled[:, None]
+        return towards / self.lengths + weights[count:-1].T
+
+    def state(self) -> Arrays:
+        return {"points": self.points, "lengths": self.lengths}

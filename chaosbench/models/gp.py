@@ -1,0 +1,194 @@
+"""A Gaussian process on delays and inputs, with a length scale for each."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from typing import Annotated, Any, Self
+
+import numpy as np
+from annotated_types import Interval
+
+from chaosbench.data.series import Series
+from chaosbench.dynamics.forecaster import FitRecord
+from chaosbench.errors import UnsuitableError
+from chaosbench.estimation.latent import usual_turn
+from chaosbench.models.embedding import Embedding
+from chaosbench.models.encoding import Encoded, Encoding
+from chaosbench.models.examples import Examples
+from chaosbench.models.features.kernel import Kernel
+from chaosbench.models.fitted import Fitted
+from chaosbench.models.method import Fit, Method
+from chaosbench.models.noisy import RATIOS, can_smooth, smoothed_fits
+from chaosbench.models.regressors.linear_map import LinearMap
+from chaosbench.runtime.machine import require_memory
+from chaosbench.runtime.progress import reporting
+from chaosbench.selection.search import search
+from chaosbench.selection.validation import SHORT, Validation, fitted_length
+from chaosbench.training.evidence import Scales
+from chaosbench.training.ridge import LeastSquares
+from chaosbench.typedefs import Array, Arrays, Count
+
+_MOST_VARIABLES, _MOST_DELAYED = 24, 48  # and the values in a delay vector
+_CANDIDATES = 4000  # rows, among which inducing points are sought
+_RESOLVED, _FINEST = 0.05, 1e-10  # of the noise, and of the kernel: what they may leave out
+_TRIAL_POINTS, _TRIAL_STEPS, _TRIAL_EFFORT = 300, 150, 6000
+_FAVOUR = 0.96  # on the loss of smoothing, whose gain the noise hides from validation
+_VARIANTS = 32  # draws of the weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class GP(Method):
+    """Its `scales` are those of the best evidence on at most that many `rows`. It is then fitted to
+    all rows, through at most that many inducing `points`: as few as leave it exact to well within
+    its noise.
+
+    With `smoothing` above 0, that many stages of noisy.py follow.
+    """
+
+    rows: Annotated[int, Interval(ge=20, le=5000)]
+    points: Count
+    smoothing: Annotated[int, Interval(ge=0, le=len(RATIOS))] | None
+    trainer: None = None
+    scales: Scales | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return super().is_open or self.smoothing is None
+
+    def check(self, train: Series) -> None:
+        if train.dim > _MOST_VARIABLES:
+            raise UnsuitableError(
+                f"a Gaussian process takes up to {_MOST_VARIABLES} variables, and there are "
+                f"{train.dim}.\nChoose some with system.columns, or use model=nvar."
+            )
+        super().check(train)
+        points = min(self.points, len(train))
+        needed = 8 * points * (max(points, _CANDIDATES) + 12 * points)
+        require_memory(needed, f"{points:,} inducing points", "Lower model.points.")
+
+    def affords(self, embedding: Embedding, train: Series) -> bool:
+        room = min(fitted_length(len(train)) // 4, train.shortest_history)
+        return embedding.span <= room and embedding.dimension * train.dim <= _MOST_DELAYED
+
+    def for_trials(self) -> Self:
+        return replace(self, points=min(self.points, _TRIAL_POINTS))
+
+    def with_settings(self, train: Series) -> Self:
+        """The embedding, and then the smoothing for the best two, by closed-loop error."""
+        if not self.is_open:
+            return self
+        steps = min(self.horizon, _TRIAL_STEPS)
+        early = [False, True] if len(train) < SHORT else [False]
+        folds = [Validation(train, steps, _TRIAL_EFFORT, early=one) for one in early]
+        plain = (replace(self, **asdict(one))._scaled(train) for one in self._embeddings(train))
+
+        def losses(method: GP, stages: int) -> Array:
+            """Without smoothing, and after every other one of the `stages`."""
+            found = []
+            for fold in folds:
+                with reporting(None):
+                    fits = method.for_trials()._fits(fold.fit, stages)
+                found.append([fold.loss(fitted) for fitted in fits[::2]])
+            return np.exp(np.log(found).mean(axis=0))
+
+        ranking = search(plain, lambda method: losses(method, 0)[0], "embedding", 6)
+        tried = [asdict(method.layout.embedding) | {"loss": loss} for loss, method in ranking]
+        best = ranking[0][1].noting(tried=tried)
+        smoothable = [m for _, m in ranking if can_smooth(train, m.layout.memory)][:2]
+        if self.smoothing is not None or not smoothable:
+            return replace(best, smoothing=self.smoothing or 0)
+        options: list[tuple[float, Any]] = [(ranking[0][0], replace(best, smoothing=0))]
+
+        def least(method: GP) -> float:
+            for at, loss in enumerate(losses(method, len(RATIOS))):
+                options.append(
+                    (loss * _FAVOUR**at, replace(method, smoothing=2 * at).noting(tried=tried))
+                )
+            return 0.0
+
+        search(smoothable, least, "smoothing", len(smoothable))
+        return min(options, key=lambda option: option[0])[1]
+
+    def fit(self, train: Series) -> Fit:
+        method = self._scaled(train)
+        fit = Method.fit(method, train)
+        fitted = method._fits(train, self.smoothing)[-1] if self.smoothing else fit.fitted
+        assert isinstance(fitted.features, Kernel)
+        chosen = {"points": len(fitted.features.points), "smoothing": self.smoothing}
+        fit.record.facts |= {"chosen": chosen, "length_scales": fitted.features.lengths.tolist()}
+        return fit._replace(fitted=fitted)
+
+    def learn(self, examples: Examples, rng: np.random.Generator) -> tuple[Fitted, FitRecord]:
+        from scipy.linalg import solve_triangular  # slow to import
+
+        scales = self.scales
+        assert scales
+        inputs = examples.every(len(examples.usable) // max(_CANDIDATES, self.points) + 1)[0].inputs
+        tolerance, width = max(_RESOLVED * scales.noise, _FINEST), inputs.shape[1]
+        kernel, factor = Kernel.of(inputs, scales.lengths, tolerance, self.points)
+        # In these coordinates the prior on the weights is a plain ridge.
+        axes = np.diag(np.sqrt(scales.linear / np.append(np.full(len(factor) + width, width), 1)))
+        axes[: len(factor), : len(factor)] = solve_triangular(factor.T, np.eye(len(factor)))
+        problem = LeastSquares.of_measured(
+            lambda: ((features @ axes, labels) for features, labels in kernel.blocks(examples))
+        )
+        weights, dim = problem.solve(ridge := scales.noise / problem.rows), examples.train.dim
+        doubts = axes @ problem.doubts(ridge, _VARIANTS * dim)
+        doubts *= np.sqrt(scales.noise * scales.amplitude)
+        variants = doubts.reshape(-1, _VARIANTS, dim).swapaxes(0, 1)
+        output = LinearMap(axes @ weights, variants=np.ascontiguousarray(variants))
+        log = [{"epoch": 1, "loss": problem.error(weights)}]
+        return Fitted(examples.encoding, kernel, output), FitRecord(log)
+
+    def parts(
+        self, encoding: Encoding, features: Arrays, regressor: Arrays
+    ) -> tuple[Kernel, LinearMap]:
+        return Kernel(**features), LinearMap.restored(regressor)
+
+    def _embeddings(self, train: Series) -> list[Embedding]:
+        """Over about one of the record's cycles, and over a few samples; the likeliest first."""
+        if self.dimension and self.delay:
+            return [self.layout.embedding]
+        cycle, most = 2 * np.pi / usual_turn(train), _MOST_DELAYED // train.dim
+        found = [
+            Embedding(count, delay, delay > 1)
+            for share, count in ((1, min(12, most)), (0.6, min(8, most)))
+            if (delay := max(1, round(share * cycle / count)))
+        ]
+        found += [Embedding(count, 1) for count in (24, 4, 2, 1)]
+        found.insert(3, Embedding(min(12, most), max(2, round(2.5 * cycle / 12)), True))
+        if self.dimension or self.delay:
+            found = [Embedding(self.dimension or e.dimension, self.delay or e.delay) for e in found]
+        found = [one for one in dict.fromkeys(found) if self.affords(one, train)]
+        return found or [self.layout.embedding]
+
+    def _scaled(self, train: Series) -> Self:
+        if self.scales:
+            return self
+        rng = np.random.default_rng(self.seed)
+        examples = self.examples(train, rng)
+        encoded, labels = examples[np.sort(rng.permutation(examples.usable)[: self.rows])]
+        return replace(self, scales=_scales(encoded, labels, train))
+
+    def _fits(self, train: Series, stages: int) -> list[Fitted]:
+        """Without smoothing, and after each of the `stages`."""
+        scales = self.scales
+        assert scales
+        rng = np.random.default_rng(self.seed)
+
+        def refit(series: Series, error: Array) -> Fitted:
+            examples = self.examples(series, rng)
+            spread = examples.encoding.label_scaler.spread
+            noise = float(np.mean(np.square(error[spread > 0] / spread[spread > 0])))
+            method = replace(self, scales=replace(scales, noise=noise / scales.amplitude))
+            return method.for_trials().trial_fit(examples, rng)
+
+        first = (self.for_trials() if stages else self).trial_fit(self.examples(train, rng), rng)
+        return [first, *islice(smoothed_fits(first, train, refit), stages)]
+
+
+def _scales(encoded: Encoded, labels: Array, train: Series) -> Scales:
+    """For the targets. One that was not measured counts as its mean, unless most rows have all."""
+    labels = labels[:, train.targets]
+    rows = ~np.isnan(labels).any(axis=1)
+    rows |= 2 * rows.sum() < rows.size
+    return Scales.fit(encoded.inputs[rows], np.nan_to_num(labels[rows]))
