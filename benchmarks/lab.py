@@ -143,28 +143,47 @@ def commanded(case: Case, model: str, series: Series, folder: Path) -> tuple[cha
     return chaosbench.load(folder / model), time.perf_counter() - began
 
 
+@dataclass(frozen=True)
+class Trial:
+    """One record of a `case`: all its `states`, the `clean` and the `noisy` measured ones, and the
+    `starts` of its forecasts."""
+
+    case: Case
+    states: Array
+    clean: Array
+    noisy: Series
+    starts: Array
+
+    @classmethod
+    def of(cls, case: Case, seed: int) -> "Trial":
+        starts = case.samples + HISTORY + APART * np.arange(STARTS)
+        return cls(case, *case.record(starts[-1] + HORIZON, seed), starts)
+
+    @property
+    def histories(self) -> Array:
+        return self.noisy.histories(self.starts, HISTORY)
+
+    def valid_times(self, forecast: Array) -> Array:
+        errors = (forecast - windows(self.clean, HORIZON)[self.starts]) / self.clean.std(axis=0)
+        lost = ~(np.sqrt(np.mean(errors**2, axis=2)) < THRESHOLD)
+        return self.case.dt * np.where(lost.any(axis=1), lost.argmax(axis=1) + 1, HORIZON)
+
+    def oracle_times(self) -> Array:
+        drive = self.noisy.drive_around(self.starts, HISTORY, HORIZON)
+        with thread_limit(1):
+            known = oracle(self.case, self.states, self.clean, self.noisy.head(self.case.samples))
+            return self.valid_times(known.forecast(self.histories, HORIZON, drive))
+
+
 def scored(case: Case, models: Sequence[str], seed: int) -> dict[str, tuple[Array, float]]:
     """The valid time from each start, and the seconds, of the oracle and of each model."""
-    starts = case.samples + HISTORY + APART * np.arange(STARTS)
-    states, clean, noisy = case.record(starts[-1] + HORIZON, seed)
-    histories, drive = (
-        noisy.histories(starts, HISTORY),
-        noisy.drive_around(starts, HISTORY, HORIZON),
-    )
-
-    def valid_times(forecast: Array) -> Array:
-        errors = (forecast - windows(clean, HORIZON)[starts]) / clean.std(axis=0)
-        lost = ~(np.sqrt(np.mean(errors**2, axis=2)) < THRESHOLD)
-        return case.dt * np.where(lost.any(axis=1), lost.argmax(axis=1) + 1, HORIZON)
-
-    with thread_limit(1):
-        known = oracle(case, states, clean, noisy.head(case.samples))
-        found = {"oracle": (valid_times(known.forecast(histories, HORIZON, drive)), 0.0)}
+    trial = Trial.of(case, seed)
+    found, times = {"oracle": (trial.oracle_times(), 0.0)}, trial.noisy.drive[trial.starts - 1, 0]
     with tempfile.TemporaryDirectory() as folder:
         for model in models:
-            run, seconds = commanded(case, model, noisy, Path(folder))
-            forecast = run.forecast(histories, HORIZON, time=noisy.drive[starts - 1, 0])
-            found[model] = valid_times(forecast), seconds
+            run, seconds = commanded(case, model, trial.noisy, Path(folder))
+            forecast = run.forecast(trial.histories, HORIZON, time=times)
+            found[model] = trial.valid_times(forecast), seconds
     return found
 
 

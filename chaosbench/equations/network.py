@@ -14,6 +14,8 @@ from chaosbench.equations.law import Law
 from chaosbench.equations.statement import Parameter, Statement
 from chaosbench.typedefs import Array, Arrays, Indices
 
+_FADING = 0.1  # how far beyond the walls the rule has faded to a half
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Network:
@@ -25,7 +27,7 @@ class Network:
     [2, inputs]. The parameters are W and then U, row by row. `turn` is the radians of a usual cycle
     in one sample. A map adds all this to the states.
 
-    Beyond its `walls` [2, size] a state counts as at them, and is drawn back.
+    Beyond its `walls` [2, size] a state counts as at them, and is drawn back while the rule fades.
     """
 
     size: int
@@ -84,7 +86,8 @@ class Network:
         states = np.array(arguments[: self.size])
         x, features = self.features(arguments)
         rates = np.tensordot(self._weights(arguments)[0], features, 1)
-        rates = self.turn * rates - (states - x[: self.size])
+        beyond = states - x[: self.size]
+        rates = self.turn * rates / (1 + np.square(beyond / _FADING).sum(axis=0)) - beyond
         return states + rates if self.is_map else rates
 
     def features(self, arguments: Sequence[Any]) -> tuple[Array, Array]:
@@ -123,6 +126,22 @@ class Network:
         by_inner = through[..., None] * x[..., None, None, :]
         slopes[..., size * (1 + self.width) :] = by_inner.reshape(*shape, size, -1)
         return slopes[..., :count]
+
+    def path(self, values: Array, first: Array, drive: Array) -> Array:
+        """One long run of a map without walls, far faster than a rollout: [time, size]."""
+        size, known = self.size, [*np.zeros((self.size, len(drive))), *values, *drive.T]
+        (outer, inner), x = self._weights(known), self.features(known)[0].T
+        linear, products, units = np.split(
+            self.turn * outer, [self.reads, self.width - self.units], 1
+        )
+        both = np.vstack([linear + np.eye(size, self.reads), inner])
+        forced, both, path = x @ both.T, both[:, :size].copy(), [first]
+        for push in forced[:-1]:
+            sums = both @ path[-1] + push
+            path.append(sums[:size] + units @ np.tanh(sums[size:]))
+            if products.size:
+                path[-1] += products @ np.append(path[-2], 1)[self.products].prod(axis=0)
+        return np.array(path)
 
     def state(self) -> Arrays:
         return {key.name: np.asarray(getattr(self, key.name)) for key in fields(self)}

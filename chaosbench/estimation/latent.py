@@ -15,25 +15,28 @@ from annotated_types import Interval
 
 from chaosbench.data.scaling import Scaler, leading_component
 from chaosbench.data.series import Series
-from chaosbench.dynamics.rollout import State, rollout
 from chaosbench.equations.network import Network
 from chaosbench.estimation.annealing import rebalanced, rescaled, staged
-from chaosbench.estimation.linearised import Linearised
+from chaosbench.estimation.linearised import Linearised, Misfit
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.estimation.seasons import periods
 from chaosbench.estimation.smoother import smoothed
+from chaosbench.runtime.progress import reporting, track
 from chaosbench.typedefs import Array, Indices, Natural
 
 Guess = Literal["slope", "curvature", "level", "energy", "input"]
 
-_LEAK = 0.3  # of a running mean, for each radian of the record's usual cycle
+_LEAK, _INPUT_LEAK = 0.3, 0.6  # of a running mean, for each radian of the record's usual cycle
 _SMOOTH = 0.4  # the correlation of successive samples, below which a record is a map
 _ANCHOR = 0.3  # of its spread: how far the first stage lets a hidden state stray
 _LINEAR, _PRODUCT, _OUTER, _INNER = 3.0, 1.0, 3.0, 0.5  # how large weights are expected to be
 _ITERATIONS, _TOLERANCE = 12, 0.3
 _COOLING, _COLDEST, _HOTTEST = 0.3, 0.005, 30.0  # ratios of the error of a step to the noise
+_SHARPER = 4.0  # times the usual cycle: how fast a driven state is expected to change
 _STIRRED, _RANDOM_INNER = 0.05, 0.7  # the first weights of the units, beside a linear network
-_RIGID, _ROLLOUTS = 1e-4, 40  # the ratio and the iterations of a fit that is one rollout
+_RIGID, _ROLLOUTS = 1e-4, 50  # the ratio and the iterations of a fit that is one rollout
+_FIRST_DAMPING, _SETTLED = 100.0, 0.02  # its damping at first, and a gain that ends it
+_HELD = 30.0  # measurements, as which a first state is held in each step: or it would fit a trend
 _TEMPERED, _TEMPERINGS = 2.0, 3  # times the error of a stretch; and how often that is found anew
 _NARROWED, _WIDENED = 5.0, 3.0  # the most by which a prior's width changes at once
 
@@ -91,23 +94,22 @@ class Stage:
         states are one rollout throughout. Its misses run in long stretches, each of which is worth
         one measurement, so the fit takes the noise for that much larger."""
         network, states = _blank(series, design, is_map=True)
-        network, record = replace(network, measured=series.dim), Record(series, 1)
+        turn = max(network.turn, min(_SHARPER * network.turn, 1))
+        network, record = replace(network, measured=series.dim, turn=turn), Record(series, 1)
         linear = _regressed(replace(network, degree=1, units=0), states, record, rng)[0]
         outer = _STIRRED * rng.normal(size=(network.size, network.width))
         outer[:, : network.width - network.units] = 0
         outer[:, : network.reads] = linear.reshape(network.size, -1)
         inner = _RANDOM_INNER * rng.normal(size=(network.units, network.reads))
         law = network.law(np.append(outer, inner))
-        for span in series.spans:
-            first = State(states[None, span.start : span.start + 1])
-            states[span][1:] = rollout(law, first, series.drive[None, span])[0]
-        if not np.abs(states).max() < _HOTTEST:
-            raise FloatingPointError("the linear network is unstable")
         prior = replace(Prior.of(law, np.ones(len(law.values))), centre=0 * law.values)
         scale = np.ones(network.size)
-        estimate = Estimate(law, states, np.ones(series.dim), scale, scale)
+        estimate = _run(series, Estimate(law, states, np.ones(series.dim), scale, scale))
+        if not np.abs(estimate.states).max() < _HOTTEST:
+            raise FloatingPointError("the linear network is unstable")
         for _ in range(_TEMPERINGS):
-            fit = smoothed(record, staged(record, estimate, _RIGID), prior, _ROLLOUTS, 0.1)
+            with reporting(None):
+                fit = _shot(record, staged(record, estimate, _RIGID), prior)
             misses = fit.misfit.views * fit.estimate.noise
             noise = record.floored(_TEMPERED * _stretch_error(misses, record.measured.sum(axis=0)))
             if (noise > estimate.noise / 2).all():
@@ -181,6 +183,41 @@ def _blank(series: Series, design: Design, is_map: bool) -> tuple[Network, Array
     return network, states
 
 
+def _shot(record: Record, estimate: Estimate, prior: Prior) -> Linearised:
+    """Levenberg-Marquardt on the weights and the first states, from which the others are run anew
+    each time. The smoother's own steps would let an unstable network be steered along the record."""
+    here, damping = Linearised.at(record, estimate, prior), _FIRST_DAMPING
+    held = np.zeros(estimate.states.shape)
+    held[record.firsts] = _HELD / estimate.noise.mean() ** 2
+    for _ in track(range(_ROLLOUTS), "rollouts"):
+        (gram, moves), law = here.reduced(here.jacobian.factorised(held)), here.estimate.law
+        curvature = gram[:-1, :-1] + np.diag((1 + damping) / prior.width**2)
+        change = -np.linalg.solve(curvature, gram[:-1, -1] + law.values / prior.width**2)
+        states = here.estimate.states + moves @ [*change, 1 / (1 + damping)]
+        moved = _run(
+            record.series, replace(estimate, law=law.at(law.values + change), states=states)
+        )
+        misfit = Misfit.of(record, moved)
+        gain = (
+            here.misfit.cost + prior.cost(law.values) - misfit.cost - prior.cost(moved.law.values)
+        )
+        if not gain > 0:
+            damping *= 4
+            continue
+        here, damping = Linearised.at(record, moved, prior, misfit), damping / 2.5
+        if gain < _SETTLED and damping < 1:
+            break
+    return here
+
+
+def _run(series: Series, estimate: Estimate) -> Estimate:
+    """With the states of a rollout from the first of each trial."""
+    network, states = cast(Network, estimate.law.rule), estimate.states.copy()
+    for span in series.spans:
+        states[span] = network.path(estimate.law.values, states[span.start], series.drive[span])
+    return replace(estimate, states=states)
+
+
 def _stretch_error(misses: Array, counts: Array) -> Array:
     """The rms of each column of `misses`, times the root of how many in a row are alike."""
     length = len(misses)
@@ -199,7 +236,7 @@ def _first_states(series: Series, hidden: list[Guess], turn: float, is_map: bool
     `slope` and `curvature` are its last two samples."""
     from scipy.signal import lfilter, savgol_filter  # slow to import
 
-    closed, kept = series.interpolated().values, np.exp(-_LEAK * turn)
+    closed = series.interpolated().values
     x, inputs = leading_component(closed), series.drive[:, 1:]
     u = leading_component(inputs) if inputs.size else x
     length = max(5, int(np.pi / 2 / turn) | 1)
@@ -209,13 +246,15 @@ def _first_states(series: Series, hidden: list[Guess], turn: float, is_map: bool
             return values[np.maximum(np.arange(len(values)) - order, 0)]
         return savgol_filter(values, length + 2 * (order > 1), 3, order, axis=0, mode="nearest")
 
-    def running(values: Array) -> Array:
+    def running(values: Array, leak: float) -> Array:
+        kept = np.exp(-leak * turn)
         return lfilter([1 - kept], [1, -kept], values - values.mean())
 
     def guess(kind: Guess, span: slice) -> Array:
         if kind in ("slope", "curvature"):
             return smooth(x[span], 1 + (kind == "curvature"))
-        return running({"level": x, "energy": x**2, "input": u}[kind][span])
+        leak = _INPUT_LEAK if kind == "input" else _LEAK
+        return running({"level": x, "energy": x**2, "input": u}[kind][span], leak)
 
     columns = np.concatenate([smooth(closed[span]) for span in series.spans])
     guesses = [np.concatenate([guess(kind, span) for span in series.spans]) for kind in hidden]

@@ -17,7 +17,7 @@ from chaosbench.models.examples import Examples
 from chaosbench.models.features.kernel import Kernel
 from chaosbench.models.fitted import Fitted
 from chaosbench.models.method import Fit, Method
-from chaosbench.models.noisy import RATIOS, can_smooth, smoothed_fits
+from chaosbench.models.noisy import RATIOS, Stages, can_smooth, smoothed_fits
 from chaosbench.models.regressors.linear_map import LinearMap
 from chaosbench.runtime.machine import require_memory
 from chaosbench.runtime.progress import reporting
@@ -32,6 +32,7 @@ _CANDIDATES = 4000  # rows, among which inducing points are sought
 _RESOLVED, _FINEST = 0.05, 1e-10  # of the noise, and of the kernel: what they may leave out
 _TRIAL_POINTS, _TRIAL_STEPS, _TRIAL_EFFORT = 300, 150, 6000
 _FAVOUR = 0.96  # on the loss of smoothing, whose gain the noise hides from validation
+_ROOM = 0.12  # of the range: how far beyond it a forecast may go
 _VARIANTS = 32  # draws of the weights
 
 
@@ -46,7 +47,7 @@ class GP(Method):
 
     rows: Annotated[int, Interval(ge=20, le=5000)]
     points: Count
-    smoothing: Annotated[int, Interval(ge=0, le=len(RATIOS))] | None
+    smoothing: Stages | None
     trainer: None = None
     scales: Scales | None = None
 
@@ -135,7 +136,7 @@ class GP(Method):
         doubts = axes @ problem.doubts(ridge, _VARIANTS * dim)
         doubts *= np.sqrt(scales.noise * scales.amplitude)
         variants = doubts.reshape(-1, _VARIANTS, dim).swapaxes(0, 1)
-        output = LinearMap(axes @ weights, variants=np.ascontiguousarray(variants))
+        output = LinearMap(axes @ weights, variants=variants.copy("C"), limits=_limits(examples))
         log = [{"epoch": 1, "loss": problem.error(weights)}]
         return Fitted(examples.encoding, kernel, output), FitRecord(log)
 
@@ -184,6 +185,16 @@ class GP(Method):
 
         first = (self.for_trials() if stages else self).trial_fit(self.examples(train, rng), rng)
         return [first, *islice(smoothed_fits(first, train, refit), stages)]
+
+
+def _limits(examples: Examples) -> Array | None:
+    """Far from the data only the linear part is left, which may be unstable. Inputs can lead
+    anywhere, so a record that they drive has no limits."""
+    if examples.encoding.layout.label != "state" or not examples.train.parameters.all():
+        return None
+    labels = examples.encoding.label_scaler.scale(examples.train.interpolated().values)
+    room = _ROOM * np.ptp(labels, axis=0)
+    return np.array([labels.min(axis=0) - room, labels.max(axis=0) + room])
 
 
 def _scales(encoded: Encoded, labels: Array, train: Series) -> Scales:

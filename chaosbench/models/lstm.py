@@ -1,9 +1,10 @@
 """The stacked LSTM of Lei et al. (2020), trained as published or by a faster recipe."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
+from annotated_types import Interval
 
 from chaosbench.data.series import Series
 from chaosbench.dynamics.forecaster import FitRecord
@@ -36,6 +37,8 @@ from chaosbench.typedefs import (
 if TYPE_CHECKING:
     from chaosbench.models.features.lstm_network import StackedLSTM
 
+_FEWER_UPDATES, _LOWER_RATE = 4, 0.3  # through rollouts, than on single steps
+
 
 @dataclass(frozen=True, kw_only=True)
 class LSTM(Method):
@@ -46,7 +49,8 @@ class LSTM(Method):
 
     The `tuned` recipe removes what a linear map explains, trains on the remainder with a loss at
     every step of a sequence but the first `burn_in`, refits the output layer by least squares,
-    and carries the state through a forecast after `warmup` true samples.
+    and carries the state through a forecast after `warmup` true samples. With a `rollout` of
+    that many steps, it is trained further on its own forecasts in place of that refit.
     """
 
     layers: Few
@@ -59,11 +63,17 @@ class LSTM(Method):
     input_scale: Positive
     linear_ridge: NonNegative
     output_ridge: NonNegative
+    rollout: Annotated[int, Interval(ge=0, le=1000)] = 0
     trainer: Descent
     device: str
     threads: int | None
 
     def check_settings(self) -> None:
+        if self.recipe == "paper" and self.rollout:
+            raise ChaosbenchError(
+                "the paper's recipe trains on one step at a time.\n"
+                "Leave out model.rollout, or use model.recipe=tuned."
+            )
         if self.recipe == "tuned" and self.burn_in >= self.sequence:
             raise ChaosbenchError(
                 f"model.burn_in={self.burn_in} leaves nothing of model.sequence={self.sequence} "
@@ -117,11 +127,17 @@ class LSTM(Method):
         self, examples: Examples, rng: np.random.Generator
     ) -> tuple[Recurrent, LinearMap, FitRecord]:
         (inputs, *_), labels = examples[:]
-        remainder = labels - inputs @ LeastSquares.of(inputs, labels).solve(self.linear_ridge)
+        linear = LeastSquares.of(inputs, labels).solve(self.linear_ridge)
+        remainder = labels - inputs @ linear
         projection = self.input_scale * _principal_axes(inputs, self.whitening).copy("C")
-        scaled, scored = remainder / (np.nanstd(remainder) or 1.0), self.sequence - self.burn_in
+        size, scored = np.nanstd(remainder) or 1.0, self.sequence - self.burn_in
+        scaled = remainder / size
         network, record = self._train(inputs @ projection, scaled, rng, direct=0, scored=scored)
         features = self._features(network, projection)
+        if self.rollout:
+            head = size * network.weights()["head.weight"].T
+            weights = np.vstack([linear, head, np.zeros((1, labels.shape[1]))])
+            return features, self._through_rollouts(features, weights, examples, rng), record
         with torch_settings():
             blocks = features.blocks(examples)
             problem = LeastSquares.of_measured(lambda: blocks)
@@ -130,6 +146,22 @@ class LSTM(Method):
             )
         record.facts |= facts
         return features, output, record
+
+    def _through_rollouts(
+        self, features: Recurrent, weights: Array, examples: Examples, rng: np.random.Generator
+    ) -> LinearMap:
+        """Trains the network of the `features` on, and gives their output."""
+        from chaosbench.models.features.lstm_rollouts import Rollouts
+
+        trainer, lstm = self.trainer, features.network.lstm
+        updates = max(1, trainer.updates // _FEWER_UPDATES)
+        with torch_settings():
+            for name, weight in lstm.named_parameters():
+                weight.requires_grad_("bias_hh" not in name)
+            objective = Rollouts(features, weights, examples, self.rollout)
+            replace(trainer, lr=_LOWER_RATE * trainer.lr, updates=updates).train(objective, rng)
+        lstm.requires_grad_(False)
+        return LinearMap(objective.output.detach().double().numpy())
 
     def _train(
         self, inputs: Array, labels: Array, rng: np.random.Generator, direct: int, scored: int

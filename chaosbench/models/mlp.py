@@ -16,7 +16,8 @@ from chaosbench.models.encoding import Encoding
 from chaosbench.models.examples import Examples
 from chaosbench.models.features.base import Inputs
 from chaosbench.models.fitted import Fitted
-from chaosbench.models.method import Method
+from chaosbench.models.method import Fit, Method
+from chaosbench.models.noisy import Stages, smoothed_fit
 from chaosbench.models.regressors.perceptron import Network, Perceptron
 from chaosbench.runtime.machine import require_memory
 from chaosbench.runtime.progress import track
@@ -67,11 +68,13 @@ class _Measured:
 @dataclass(frozen=True, kw_only=True)
 class MLP(Method):
     """`hidden` is the width of each of the `layers`, or the least and greatest of a pool's widths.
-    Each width is trained from `restarts` initial weights."""
+    Each width is trained from `restarts` initial weights. That many stages of `smoothing` (noisy.py)
+    may follow."""
 
     hidden: Units | Annotated[list[Units], Len(2, 2)]
     layers: Few
     restarts: Few
+    smoothing: Stages = 0
     trainer: Descent | LevenbergMarquardt
     device: str
     threads: int | None
@@ -127,6 +130,9 @@ class MLP(Method):
             # So many variables are a state.
             return replace(self, dimension=self.dimension or 1, delay=self.delay or 1)
         return super().with_embedding(train)
+
+    def fit(self, train: Series) -> Fit:
+        return smoothed_fit(self, super().fit(train), train, self.smoothing)
 
     def learn(self, examples: Examples, rng: np.random.Generator) -> tuple[Fitted, FitRecord]:
         pool = self._pool(examples, rng)

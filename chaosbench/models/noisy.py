@@ -7,8 +7,11 @@ it is allowed in a step is lowered. Its forecasts then start from the filter.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 
 from chaosbench.data.series import Series
 from chaosbench.dynamics.rollout import Hidden, State
@@ -19,6 +22,7 @@ from chaosbench.estimation.linearised import Linearised
 from chaosbench.estimation.noise import filter_for, noise_level
 from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.models.fitted import Fitted
+from chaosbench.models.method import Fit, Method
 from chaosbench.runtime.progress import reporting, track
 from chaosbench.typedefs import Array
 
@@ -30,6 +34,7 @@ _FILTERED = 40  # samples that the filter reads, beyond two windows
 _LONGEST_MOVE = 3.0  # times the noise: how far from its measurement a sample may be put
 _WIDEST, _MOST_VALUES = 130, 3e7  # in a window; and those times the rows and the variables
 
+Stages = Annotated[int, Interval(ge=0, le=len(RATIOS))]
 Refit = Callable[[Series, Array], Fitted]  # to a series whose steps err by that much [dim]
 
 
@@ -39,11 +44,25 @@ def can_smooth(train: Series, memory: int) -> bool:
     return width <= _WIDEST and width * train.values.size <= _MOST_VALUES and noise_level(train) > 0
 
 
+def smoothed_fit(method: Method, first: Fit, train: Series, stages: int) -> Fit:
+    """The `first` fit of a `method`, after that many stages."""
+    if not stages or first.fitted.least_history * train.dim > _WIDEST:
+        return first
+    fits = [first]
+
+    def refit(series: Series, _: Array) -> Fitted:
+        fits.append(Method.fit(method, series))
+        return fits[-1].fitted
+
+    *_, fitted = islice(smoothed_fits(first.fitted, train, refit), stages)
+    fits[-1].record.facts["smoothing"] = stages
+    return fits[-1]._replace(fitted=fitted)
+
+
 def smoothed_fits(fitted: Fitted, train: Series, refit: Refit) -> Iterator[Fitted]:
     """The fit after each stage, with its filter. Its features must have no state."""
     record, gaps = Record(train, fitted.least_history), np.isnan(train.values)
-    noise = record.most_noise
-    noise = np.minimum(noise, noise_level(train) * record.spread) if noise_level(train) else noise
+    noise = np.minimum(record.most_noise, (noise_level(train) or 1) * record.spread)
     states = train.interpolated().values
     reach = np.where(gaps, record.spread, _LONGEST_MOVE * noise)
     low, high = states - reach, states + reach

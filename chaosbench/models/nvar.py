@@ -14,14 +14,16 @@ from chaosbench.models.examples import Examples
 from chaosbench.models.features.library import Library
 from chaosbench.models.features.terms import Terms, parameter_order
 from chaosbench.models.method import Fit
+from chaosbench.models.noisy import Stages, can_smooth, smoothed_fit
 from chaosbench.models.readout import Readout
 from chaosbench.models.regressors.linear_map import LinearMap
-from chaosbench.runtime.progress import reporting
-from chaosbench.selection.search import search
-from chaosbench.selection.validation import Validation
+from chaosbench.runtime.progress import past_soft_limit, reporting
+from chaosbench.selection.search import GAIN, search
+from chaosbench.selection.validation import SHORT, Validation
 from chaosbench.typedefs import Arrays, Count, Natural, NonNegative
 
 _FILTER_TRIAL_STEPS, _FILTER_EFFORT = 400, 40_000
+_STAGES = 2  # of smoothing, beyond which a polynomial fits its own errors
 _NOISY_WORK = 1 / 8  # of a search's, for each of the two on a noisy series
 _ROWS_FOR_A_WEIGHT, _NOISY_ROWS_FOR_A_WEIGHT = 3, 20
 
@@ -33,7 +35,7 @@ class NVAR(Readout):
 
     With a `model_error` above 0 the series is taken as noisy: the fit is to a smoothed copy, and
     each forecast starts from the ensemble filter's estimate, with that error for each step
-    as a share of the noise.
+    as a share of the noise. That many stages of `smoothing` (noisy.py) may then follow.
     """
 
     degree: Annotated[int, Interval(ge=1, le=200)] | None
@@ -44,10 +46,11 @@ class NVAR(Readout):
     model_errors: list[NonNegative]
     most_features: Count
     mixed_features: Count
+    smoothing: Stages | None = 0
 
     @property
     def is_open(self) -> bool:
-        return super().is_open or self.model_error is None
+        return super().is_open or self.model_error is None or self.smoothing is None
 
     def suited_to(self, train: Series) -> Self:
         method = super().suited_to(train)
@@ -96,14 +99,28 @@ class NVAR(Readout):
         if self.model_error is None:
             level = noise_level(train)
             method = self._with_filter(train, level) if level else replace(self, model_error=0.0)
-        return Readout.with_settings(method, method._denoised(train)) if method.is_open else method
+        plain = replace(method, smoothing=0)
+        plain = Readout.with_settings(plain, plain._denoised(train)) if plain.is_open else plain
+        stages = plain._best_smoothing(train) if self.smoothing is None else self.smoothing
+        return replace(plain, smoothing=stages)
 
     def fit(self, train: Series) -> Fit:
         fit = super().fit(self._denoised(train))
-        if not self.model_error:
-            return fit
-        found = _filter(train, self.model_error, fit.fitted.least_history)
-        return fit._replace(fitted=replace(fit.fitted, filter=found))
+        if self.model_error:
+            found = _filter(train, self.model_error, fit.fitted.least_history)
+            fit = fit._replace(fitted=replace(fit.fitted, filter=found))
+        return smoothed_fit(fit.method, fit, train, self.smoothing or 0)
+
+    def _best_smoothing(self, train: Series) -> int:
+        if self.physics or past_soft_limit() or len(train) >= SHORT:
+            return 0
+        if not can_smooth(train, self.layout.memory):
+            return 0
+        validation = Validation(train, min(self.horizon, _FILTER_TRIAL_STEPS))
+        with reporting(None):
+            first = self.fit(validation.fit)
+            later = smoothed_fit(first.method, first, validation.fit, _STAGES)
+        return _STAGES * (validation.loss(later.fitted) < GAIN * validation.loss(first.fitted))
 
     def _denoised(self, train: Series) -> Series:
         return denoised(train) if self.model_error else train
@@ -124,7 +141,7 @@ class NVAR(Readout):
         )
         options = []
         for errors in ([0.0], self.model_errors):
-            method = replace(trial, model_error=errors[0]).with_settings(train)
+            method = replace(trial, model_error=errors[0], smoothing=0).with_settings(train)
             with reporting(None):
                 fit = method.fit(validation.fit)
             options += [(error, fit) for error in errors]

@@ -1,8 +1,9 @@
 """A network with hidden states, trained through its own rollout and started by the filter."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import compress
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from annotated_types import MinLen
 
 from chaosbench.components import construct
+from chaosbench.data.gaps import interpolated
 from chaosbench.data.scaling import Scaler
 from chaosbench.data.series import Series
 from chaosbench.dynamics.committee import Committee
@@ -20,6 +22,7 @@ from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.estimation.analogues import Analogues
 from chaosbench.estimation.annealing import rebalanced
 from chaosbench.estimation.ensemble import Filter
+from chaosbench.estimation.fallback import Fallback
 from chaosbench.estimation.latent import Design, Stage
 from chaosbench.estimation.linearised import noise_share
 from chaosbench.estimation.record import excerpt
@@ -32,10 +35,10 @@ from chaosbench.typedefs import Array, Arrays, Config, Few, part, prefixed
 _MOST_VARIABLES, _MOST_WEIGHTS = 6, 260
 _FEWEST_ROWS, _MOST_ROWS = 100, 3000
 _BEHIND = 0.3  # in the score: a design so far behind the best of its stage is dropped
-_ALIKE = 0.12  # in the score: fits so close to the best forecast with it
+_ALIKE = 0.05  # in the score: fits so close to the best forecast with it
 _WORSE = 6.0  # times the least squared error of their forecasts: a fit beyond it is left out
 _FOLLOWS = 0.3  # of the spread: the most that a rollout may miss
-_WALLS = 0.5  # of a state's range, beyond it
+_WALLS, _DRIVEN_WALLS = 0.1, 0.5  # of a state's range, beyond it
 _MEMBERS, _STEPS, _CYCLES = 40, (50, 200), 4  # of the filter
 
 
@@ -45,7 +48,8 @@ class StateSpace(Forecaster):
     together, and later fits try those alone.
 
     A record with inputs first gets the `driven_designs`, each fitted as one rollout. If they follow
-    it, they forecast together and no other is tried.
+    it, they forecast together and no other is tried. Their misses go on for a while, so they start
+    a little early, and an autoregression continues their misses of the last samples.
     """
 
     designs: Annotated[list[dict[str, Any]], MinLen(1)]
@@ -56,17 +60,18 @@ class StateSpace(Forecaster):
 
     _chosen: list[Design] = field(default_factory=list, init=False)
     _scaler: Scaler = field(init=False)
+    _misses: Fallback | None = field(default=None, init=False)
     _parts: list[Tracked] = field(default_factory=list, init=False)
 
     batched = reads_gaps = reads_short_histories = yields_to_fallback = True
 
     @property
     def context(self) -> int:
-        return self._committee.context if self._parts else 1
+        return self._committee.context + self._early if self._parts else 1
 
     @property
     def least_history(self) -> int:
-        return 2
+        return 2 + self._early
 
     @property
     def needs(self) -> Collection[str]:
@@ -75,7 +80,7 @@ class StateSpace(Forecaster):
     def check(self, train: Series) -> None:
         if train.dim > _MOST_VARIABLES or not self._designs("designs", train):
             raise UnsuitableError(
-                f"state_space takes {_MOST_VARIABLES} variables and {_MOST_WEIGHTS} weights at most."
+                f"state_space takes {_MOST_VARIABLES} variables and {_MOST_WEIGHTS} weights."
                 "\nChoose fewer with system.columns, smaller model.designs, or use model=nvar."
             )
         if len(train) < _FEWEST_ROWS or len(train.longest_trial()) < _FEWEST_ROWS // 10:
@@ -98,6 +103,10 @@ class StateSpace(Forecaster):
             parts = [_tracked(stage, series) for stage in stages[: self.kept if tried else None]]
             errors = [one.error_on(series, self.horizon) for one in parts] if parts[1:] else [0.0]
         self._parts = list(compress(parts, np.less_equal(errors, _WORSE * min(errors))))
+        self._misses = None
+        if not tried:
+            misses = np.mean([s.fit.misfit.views * s.fit.estimate.noise for s in stages], axis=0)
+            self._misses = Fallback.fit(misses)
         best = stages[parts.index(self._parts[0])].network
         chosen = {"states": best.size, "degree": best.degree, "units": best.units}
         return FitRecord(facts={"chosen": chosen | {"fits": len(self._parts)}, "tried": tried})
@@ -106,17 +115,19 @@ class StateSpace(Forecaster):
         return history
 
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
-        return self._scaler.unscale(
-            self._committee.forecast(self._scaler.scale(history), steps, drive)
-        )
+        def path(past: Array, length: int) -> Array:
+            return self._committee.forecast(past, length, drive)[:, None]
+
+        return self._continued(path, history, steps)[:, 0]
 
     def sampled(self, history: Array, steps: int, drive: Array | None, draws: Draws) -> Array:
-        return self._scaler.unscale(
-            self._committee.sampled(self._scaler.scale(history), steps, drive, draws)
+        return self._continued(
+            partial(self._committee.sampled, drive=drive, draws=draws), history, steps
         )
 
     def state(self) -> Arrays:
         found = {"scaling": np.array([self._scaler.mean, self._scaler.spread])}
+        found |= {"misses": self._misses.weights} if self._misses else {}
         for at, one in enumerate(self._parts):
             network = one.law.rule
             assert isinstance(network, Network)
@@ -125,6 +136,8 @@ class StateSpace(Forecaster):
 
     def restore(self, state: Arrays) -> None:
         self._scaler, self._parts = Scaler(*state["scaling"]), []
+        if "misses" in state:
+            self._misses = Fallback(0 * self._scaler.mean, state["misses"])
         while own := part(state, f"{len(self._parts)}."):
             law = Network.restored(part(own, "network.")).law(own["values"])
             self._parts.append(Tracked.restored(own, law))
@@ -132,6 +145,25 @@ class StateSpace(Forecaster):
     @property
     def _committee(self) -> Committee:
         return Committee(self._parts, np.ones(len(self._parts)))
+
+    @property
+    def _early(self) -> int:
+        return len(self._misses.weights) if self._misses else 0
+
+    def _continued(self, run: Callable[[Array, int], Array], history: Array, steps: int) -> Array:
+        """By what a `run` gives for a standardised past: [starts, members, steps, dim]."""
+        history, early = self._scaler.scale(history), self._early
+        if not (self._misses and early):
+            return self._scaler.unscale(run(history, steps))
+        past = history[:, :-early].copy()
+        past[:, 0] = interpolated(history)[:, 0]
+        found = run(past, early + steps)
+        misses = np.nan_to_num(interpolated(history[:, None, -early:] - found[:, :, :early]))
+        flat = misses.reshape(-1, *misses.shape[2:])
+        later = self._misses.forecast(flat, steps, np.zeros(flat[:, 0].shape))
+        return self._scaler.unscale(
+            found[:, :, early:] + later.reshape(*found.shape[:2], steps, -1)
+        )
 
     def _designs(self, key: str, train: Series) -> list[Design]:
         found = [construct(f"model.{key}", Design, one) for one in getattr(self, key)]
@@ -174,7 +206,8 @@ class StateSpace(Forecaster):
 def _tracked(stage: Stage, series: Series) -> Tracked:
     record, estimate = stage.fit.record, rebalanced(stage.fit)
     low, high = estimate.states.min(axis=0), estimate.states.max(axis=0)
-    walls = np.array([low - _WALLS * (high - low), high + _WALLS * (high - low)])
+    room = (_WALLS if series.parameters.all() else _DRIVEN_WALLS) * (high - low)
+    walls = np.array([low - room, high + room])
     law = replace(stage.network, walls=walls).law(estimate.law.values)
     steps = int(np.clip(_CYCLES * 2 * np.pi / stage.network.turn, *_STEPS))
     first = Filter(

@@ -30,6 +30,8 @@ _MODELS = {
     "calibrated": "#44AA99",
     "discovered": "#6699CC",
     "hybrid_discovered": "#994455",
+    "gp": "#228833",
+    "state_space": "#004488",
     "auto": "#CC3311",
 }
 _BASELINES: dict[str, tuple[str, Any]] = {

@@ -26,14 +26,15 @@ from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.runtime.progress import OutOfTimeError, time_limit, track
 from chaosbench.selection.blend import Blend, best_weights
 from chaosbench.selection.steadiness import free_run_faults
-from chaosbench.selection.validation import SHORT, Validation
+from chaosbench.selection.validation import SHORT, Validation, follows_inputs
 from chaosbench.typedefs import Array, Config, NonNegative, Positive
 
 _STEPS = 1500
 _EFFORT = 0.25  # of the free runs that a model's own fit makes
-_FINALISTS, _CLOSE = 3, 1.5  # how many, and within what factor of the least loss
+_FINALISTS, _CLOSE = 3, 2.0  # how many, and within what factor of the least loss
 _REFIT_SHARE = 0.1, 0.45  # of the budget: the least and the most that is kept for the finalists
-_BLENDED = 0.995  # by which a blend must lower the loss
+_SECOND_SHARE = 0.3  # of it, which their second validation may take in any case
+_TIED = 1.15  # times the best loss: a model beyond it could only help a blend by chance
 _CLEAN = 1e-3  # of the spread: the error of a first step, below which a record has no noise
 
 
@@ -65,8 +66,8 @@ class Auto(Forecaster):
     A candidate wins only with a validation loss that is lower than every baseline's, by more than
     tuning on those n samples can gain by chance: the share `margin` / √n. `parrot` is tuned on them
     too, and has the same handicap. No model wins that diverges in free runs. Those in `for_noise`
-    are passed over once another has shown the record to be clean. If it may `combine`, the best few
-    forecast together where that lowers the loss. `make` builds a model from its name.
+    are passed over once another has shown the record to be clean. On others, if it may `combine`,
+    the best few forecast together where that lowers the loss. `make` builds a model from its name.
 
     `weights` are those of the models that make up the `winner`. `validated` holds it as it was
     validated, with each quarter that it had not seen.
@@ -97,7 +98,8 @@ class Auto(Forecaster):
 
     def fit(self, train: Series) -> FitRecord:
         end, trials = time.monotonic() + self.budget, list[Trial]()
-        folds = [Validation(train, min(self.horizon, _STEPS), effort=80_000)]
+        steps, simulating = min(self.horizon, _STEPS), follows_inputs(train)
+        folds = [Validation(train, steps, effort=80_000, simulating=simulating)]
         handicap = 1 + self.margin / (len(train) - len(folds[0].fit)) ** 0.5
 
         def burden(trial: Trial) -> float:
@@ -110,12 +112,15 @@ class Auto(Forecaster):
         def merit(trial: Trial) -> tuple[bool, float]:
             return trial.outcome != "tried", trial.loss * burden(trial)
 
+        def is_clean() -> bool:
+            return any(trial.first_error < _CLEAN for trial in trials)
+
         def finalists() -> list[Trial]:
             first = sorted(trials, key=merit)[:_FINALISTS]
             return [t for t in first if merit(t) <= (False, _CLOSE * merit(first[0])[1])]
 
         for name in track([*self.baselines, *self.candidates], "candidates"):
-            if name in self.for_noise and any(t.first_error < _CLEAN for t in trials):
+            if name in self.for_noise and is_clean():
                 continue
             refits = (1 + (len(train) < SHORT)) * sum(t.fit_seconds for t in finalists())
             kept = np.clip(refits / self.budget, *_REFIT_SHARE) * self.budget
@@ -124,10 +129,12 @@ class Auto(Forecaster):
             raise ChaosbenchError("no candidate could be fitted.\nAdd one to model.baselines.")
         if (close := finalists()) and len(train) < SHORT:
             early = replace(folds[0], early=True)
-            folds += [early] * _validate_again(close, early, _REFIT_SHARE[1] * self.budget / 2)
+            left = max(end - time.monotonic() - close[0].fit_seconds, _SECOND_SHARE * self.budget)
+            folds += [early] * _validate_again(close, early, left)
         chosen = {min(close or trials, key=merit): 1.0}
         rivals = sorted((t for t in close if t.blends), key=merit)
-        if self.combine and len(rivals) > 1 and rivals[0] in chosen:
+        rivals = [trial for trial in rivals if trial.loss <= _TIED * rivals[0].loss]
+        if self.combine and len(rivals) > 1 and rivals[0] in chosen and not is_clean():
             chosen = _blended(rivals, np.array([burden(trial) for trial in rivals]), folds)
         record = self._adopt(chosen, folds)
         trials.sort(key=lambda trial: (-chosen.get(trial, 0), trial.outcome != "tried", trial.loss))
@@ -203,7 +210,8 @@ def _validate_again(trials: list[Trial], validation: Validation, seconds: float)
 
 
 def _blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> dict[Trial, float]:
-    """The weights that are not 0, largest first. A blend bears the handicaps of its parts."""
+    """The weights that are not 0, largest first. A blend bears the handicaps of its parts, but the
+    luck of several tuned ones partly cancels."""
     scored = []
     for *fits, fold in zip(*(trial.fits for trial in trials), folds, strict=False):
         each = [fold.forecasts(fit, context=max(one.context for one in fits)) for fit in fits]
@@ -211,8 +219,9 @@ def _blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> di
 
     def loss(weights: Array) -> float:
         losses = [fold.loss_of(task, weighted_mean(each, weights)) for fold, task, each in scored]
-        alone = _BLENDED if weights.max() == 1 else 1
-        return float(np.exp(np.log(losses).mean()) * (weights @ burdens) * alone)
+        luck = weights * (burdens - 1)
+        shared = luck.sum() * weights[luck > 0].sum() - luck @ weights
+        return float(np.exp(np.log(losses).mean()) * (1 + luck.sum() - shared))
 
     weights = best_weights(len(trials), loss)
     return {

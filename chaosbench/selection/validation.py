@@ -17,6 +17,7 @@ from chaosbench.data.task import (
 from chaosbench.dynamics.forecaster import RUN_UP, Predictor, context_of, forecast_apart
 from chaosbench.errors import ChaosbenchError
 from chaosbench.runtime.progress import reporting
+from chaosbench.training.ridge import LeastSquares
 from chaosbench.typedefs import Array
 
 SHORT = 5000  # values, below which a series is cheap to fit and hard to validate on
@@ -26,6 +27,8 @@ _SHARE = 0.25
 _SEVERAL_SETTINGS = 3  # of the parameters
 _FEWEST_STARTS, _MOST_STARTS = 8, 200
 _RESTING = 0.05  # of the spread. A quarter of Gaussian values span 0.64
+_LAGS = (*range(16), 16, 20, 26, 34, 48, 64, 96, 128)  # the edges of blocks of an input's past
+_UNEXPLAINED, _ROWS_FOR_A_WEIGHT = 0.3, 10  # a share of the variance
 _WORST = 2.0  # times the spread: all that a lost forecast can cost
 _LEAST_BLAME = 0.2  # of an error above the mean's, that counts for any model
 
@@ -45,6 +48,7 @@ class Validation:
     effort: int = 16_000
     early: bool = False
     floor: float = ROUNDING
+    simulating: bool = False
 
     @property
     def fit(self) -> Series:
@@ -102,14 +106,16 @@ class Validation:
 
         The weights keep the many late leads, where every model has lost, from drowning the early
         ones. There the training mean, whose typical error is c, beats any model that keeps moving.
-        So only the share b = e(1) / c, held within 0.2 and 1, of an error above c counts.
+        So only the share b = e(1) / c, held within 0.2 and 1, of an error above c counts. If it
+        is `simulating` a record that never loses its inputs' track, the weights are √k.
         """
         curves, level = self._typical(self.errors(task, forecast)[None]), self._error_of_the_mean
         leads = np.flatnonzero(~np.isnan(curves[0]))
         curves = curves[:, leads]
         excess = np.log(np.maximum(curves / level, 1))
         logs = np.log(curves) - excess * (1 - np.clip(curves[:, :1] / level, _LEAST_BLAME, 1))
-        return float(np.exp(np.average(logs[0], weights=(leads + 1) ** -0.5)))
+        weights = (leads + 1) ** (0.5 if self.simulating else -0.5)
+        return float(np.exp(np.average(logs[0], weights=weights)))
 
     def errors(self, task: Task, forecast: Array) -> Array:
         """Normalised: [starts, steps]. They are NaN where nothing was measured."""
@@ -168,6 +174,21 @@ class Validation:
         spread, quarter = Scaler.fit(values).spread, len(values) // 4 + 1
         narrowest = (values[quarter:] - values[:-quarter]).min(axis=0)
         return bool(2 * (narrowest < _RESTING * spread).sum() > np.count_nonzero(spread))
+
+
+def follows_inputs(train: Series) -> bool:
+    """Whether a linear map of the inputs' past alone explains most of every target."""
+    if train.parameters.all():
+        return False
+    rows = np.flatnonzero(train.ages() >= _LAGS[-1] // 4)[:: len(train) // SHORT + 1]
+    past = train.drive_around(rows + 1, _LAGS[-1], 0)[:, ::-1, 1:][..., ~train.parameters]
+    means = np.add.reduceat(past, _LAGS[:-1], axis=1).reshape(len(rows), -1)
+    if len(rows) < _ROWS_FOR_A_WEIGHT * means.shape[1]:
+        return False
+    targets = train.interpolated().values[rows][:, train.targets]
+    features, labels = (Scaler.fit(v).scale(v) for v in (means, targets))
+    misses = features @ LeastSquares.of(features, labels).solve(1e-6) - labels
+    return bool(misses.var(axis=0).max() < _UNEXPLAINED)
 
 
 def fitted_length(length: int) -> int:

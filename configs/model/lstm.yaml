@@ -15,6 +15,7 @@ jitter: ${oc.select:settings.jitter,0.0}
 # For the tuned recipe alone.
 burn_in: 1
 warmup: 20
+rollout: 0 # steps of its own forecasts, on which it is then trained further
 whitening: ${oc.select:settings.whitening,1.0}
 input_scale: 0.6
 linear_ridge: ${oc.select:settings.linear_ridge,1.0e-2}

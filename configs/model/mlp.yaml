@@ -12,3 +12,4 @@ averaged: false # with both set: block means over the same span, in place of sam
 embedding: validation # validation or paper
 label: ${oc.select:settings.label,auto}
 jitter: 0.0
+smoothing: 0 # stages of fitting by turns with the smoother, from 0 to 4

@@ -14,6 +14,7 @@ coupling: null # how many of the inputs or seasonal waves a term may hold
 jitter: null
 model_error: null # for the Kalman filter, relative to the noise. 0: no filter
 model_errors: [0.003, 0.02, 0.1, 0.3]
+smoothing: null # stages of fitting by turns with the smoother, from 0 to 4
 most_features: 2800
 mixed_features: 800
 search:

@@ -91,7 +91,9 @@ def test_the_filter_tends_to_kalmans(passes, within):
 def still(history):
     own = Filter(steps=100, noise=np.ones(1), error=np.zeros(1), members=24, inflation=1, passes=1)
     dynamics = Physics(1, lambda window, drive: window[:, -1])
-    return own.estimate(dynamics, Direct(), history, no_drive(*history.shape[:2]), 1)[:, 0]
+    return own.estimate(dynamics, Direct(), history, no_drive(*history.shape[:2]), 1).mean(axis=1)[
+        :, 0
+    ]
 
 
 def test_the_filter_averages_a_constant():

@@ -31,7 +31,7 @@ class StackedLSTM(nn.Module):
         gates, inputs = weights["lstm.weight_ih_l0"].shape
         outputs, read = weights["head.weight"].shape
         network = cls(inputs, gates // 4, layers, outputs, direct=read - gates // 4)
-        network.load_state_dict({name: _tensor(value) for name, value in weights.items()})
+        network.load_state_dict({name: as_tensor(value) for name, value in weights.items()})
         return network.requires_grad_(False)
 
     def weights(self) -> Arrays:
@@ -79,7 +79,7 @@ class StackedLSTM(nn.Module):
     def states(self, inputs: Array) -> Array:
         """The top state along one series: [time, inputs] -> [time, hidden]."""
         state, blocks = None, []
-        for block in _tensor(inputs)[:, None].split(2048):
+        for block in as_tensor(inputs)[:, None].split(2048):
             hidden, state = self._read(block, state)
             blocks.append(hidden[:, 0])
         return torch.cat(blocks).double().numpy()
@@ -88,7 +88,7 @@ class StackedLSTM(nn.Module):
         """Reads `inputs` [batch, time, inputs], on from the `cells` [batch, 2, layers, hidden] or
         from zero. Returns the last top state [batch, hidden], and the cells."""
         state = None if cells is None else tuple(torch.from_numpy(cells.transpose(1, 2, 0, 3)))
-        top, state = self._read(_tensor(inputs.swapaxes(0, 1)), state)
+        top, state = self._read(as_tensor(inputs.swapaxes(0, 1)), state)
         return top[-1].numpy(), torch.stack(state).numpy().transpose(2, 0, 1, 3)
 
     def _read(self, sequences: Tensor, state: Any = None) -> tuple[Tensor, Any]:
@@ -106,7 +106,7 @@ class Sequences:
     ) -> None:
         device = network.head.weight.device
         self.network, self.scored, self.gaps = network, scored, bool(np.isnan(labels).any())
-        self.inputs, self.labels = (_tensor(v).contiguous().to(device) for v in (inputs, labels))
+        self.inputs, self.labels = (as_tensor(v).contiguous().to(device) for v in (inputs, labels))
         self.work = length * sum(weight.numel() for weight in network.parameters())
         self.offsets = torch.arange(length, device=device)[:, None]
 
@@ -126,5 +126,5 @@ class Sequences:
         )[None]
 
 
-def _tensor(values: Array) -> Tensor:
+def as_tensor(values: Array) -> Tensor:
     return torch.from_numpy(values.astype(np.float32, order="C"))

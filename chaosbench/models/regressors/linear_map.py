@@ -17,6 +17,7 @@ class LinearMap:
     Where either fails, the output is the anchor's. `cure` says what was done to steady the weights.
 
     `variants` [count, width, dim] are changes of the weights, as large as the data leave open.
+    The output is held within any `limits` [2, dim].
     """
 
     weights: Array
@@ -24,13 +25,14 @@ class LinearMap:
     doubts: Array = field(default_factory=lambda: np.zeros((0, 0)))
     cure: str | None = None
     variants: Array | None = None
+    limits: Array | None = None
 
     def __call__(self, features: Array) -> Array:
         width, dim = self.weights.shape[-2:]
         copies = len(self.weights) if self.weights.ndim == 3 else 1
         outputs = (features.reshape(copies, -1, width) @ self.weights).reshape(-1, dim)
         if not self.tether.size:
-            return outputs
+            return outputs if self.limits is None else outputs.clip(*self.limits)
         tame = features @ self.tether[:-1]
         known = (np.abs(outputs - tame) <= self.tether[-1]).all(axis=1)
         known &= np.square(features @ self.doubts).sum(axis=1) <= 1
@@ -47,10 +49,10 @@ class LinearMap:
 
     def state(self) -> Arrays:
         state = {"weights": self.weights, "tether": self.tether, "doubts": self.doubts}
-        return state if self.variants is None else state | {"variants": self.variants}
+        more = {"variants": self.variants, "limits": self.limits}
+        return state | {key: value for key, value in more.items() if value is not None}
 
     @classmethod
     def restored(cls, state: Arrays) -> Self:
-        return cls(
-            state["weights"], state["tether"], state["doubts"], variants=state.get("variants")
-        )
+        more = state.get("variants"), state.get("limits")
+        return cls(state["weights"], state["tether"], state["doubts"], None, *more)
