@@ -185,7 +185,7 @@ def _blank(series: Series, design: Design, is_map: bool) -> tuple[Network, Array
 
 def _shot(record: Record, estimate: Estimate, prior: Prior) -> Linearised:
     """Levenberg-Marquardt on the weights and the first states, from which the others are run anew
-    each time. The smoother's own steps would let an unstable network be steered along the record."""
+    each time. The smoother's own steps would steer an unstable network along the record."""
     here, damping = Linearised.at(record, estimate, prior), _FIRST_DAMPING
     held = np.zeros(estimate.states.shape)
     held[record.firsts] = _HELD / estimate.noise.mean() ** 2

@@ -39,7 +39,9 @@ _POINT_EFFORT = 50_000  # for a model without an ensemble, whose errors must do 
 _LARGE = 2500  # values in a forecast: beyond it an ensemble is smaller, and never the forecast
 _FEW_MEMBERS, _FEWEST_STEPS = 12, 20
 _RUNG, _RUNGS = 2.0, 5  # the factor between two gains, and the most steps by it
-_WORTH = 0.1  # over the root of the independent starts: the fall in ln CRPS that a step needs
+# The fall in ln CRPS that a step up or down needs, times the root of the independent starts.
+# A calm quarter says little of the wild ones, so a lower gain needs more.
+_WORTH = 0.1, 1.0
 _KEPT = (0.25, 0.5, 0.7, 0.85, 1.0, 1.15, 1.35, 1.6, 2.0, 2.6)
 _ADDED = (0.0, 0.15, 0.3, 0.5, 0.75, 1.0)
 _MISSED, _CAUTION = 10.0, 1.5  # weights of the coverage, and of leaving the ensemble as it is
@@ -131,8 +133,8 @@ def calibrated(folds: list[_Fold], centre: Centre | None) -> Spread:
             found = (fold.members(draws, short if trial else fold.task.horizon) for fold in folds)
             return [one for one in found if one is not None]
 
-        least = _WORTH / np.sqrt(sum(fold.independent(steps**0.5) for fold in folds))
-        gain = _best_gain(lambda gain: _score(folds, members(gain, large)), least)
+        luck = 1 / np.sqrt(sum(fold.independent(steps**0.5) for fold in folds))
+        gain = _best_gain(lambda gain: _score(folds, members(gain, large)), luck)
         found = members(gain, False)
         spread = _from_errors(folds, [np.median(one, axis=1) for one in found], steps)
         errors = [fold.errors(one[:, :, :steps]) for fold, one in zip(folds, found, strict=True)]
@@ -150,12 +152,12 @@ def _score(folds: list[_Fold], members: list[Array]) -> float:
     return float(np.average(np.log(curve + 1e-300), weights=np.arange(1, steps + 1) ** -0.5))
 
 
-def _best_gain(score: Callable[[float], float], least: float) -> float:
-    """From 1 upward, or else downward, while each step gains at `least` so much."""
-    for factor in (_RUNG, 1 / _RUNG):
+def _best_gain(score: Callable[[float], float], luck: float) -> float:
+    """From 1 upward, or else downward, while each step gains more than it would by `luck`."""
+    for factor, worth in zip((_RUNG, 1 / _RUNG), _WORTH, strict=True):
         gain = 1.0
         for _ in range(_RUNGS):
-            if not score(gain * factor) < score(gain) - least:
+            if not score(gain * factor) < score(gain) - worth * luck:
                 break
             gain *= factor
         if gain != 1:

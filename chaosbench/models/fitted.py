@@ -81,7 +81,8 @@ class Fitted(Dynamical):
         (history, drive), memory = in_context(self, history, steps, drive), self.least_history
         past, ahead, varied = drive[:, :-steps], drive[:, -memory - steps :], self
         if isinstance(self.regressor, LinearMap):
-            varied = replace(self, regressor=self.regressor.varied(draws.members, draws.gain))
+            regressor = self.regressor.varied(draws.members, draws.gain)
+            varied = replace(self, features=self.features.for_members(), regressor=regressor)
         if self.filter:
             start = State(draws.around(self.filter.estimate(self, Direct(), history, past, memory)))
             paths = draws.rollout(varied, start, ahead, np.diag(self.filter.error))

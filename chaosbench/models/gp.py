@@ -125,7 +125,7 @@ class GP(Method):
         assert scales
         inputs = examples.every(len(examples.usable) // max(_CANDIDATES, self.points) + 1)[0].inputs
         tolerance, width = max(_RESOLVED * scales.noise, _FINEST), inputs.shape[1]
-        kernel, factor = Kernel.of(inputs, scales.lengths, tolerance, self.points)
+        kernel, factor = Kernel.of(inputs, scales.lengths, tolerance, self.points, rng)
         # In these coordinates the prior on the weights is a plain ridge.
         axes = np.diag(np.sqrt(scales.linear / np.append(np.full(len(factor) + width, width), 1)))
         axes[: len(factor), : len(factor)] = solve_triangular(factor.T, np.eye(len(factor)))
@@ -134,7 +134,17 @@ class GP(Method):
         )
         weights, dim = problem.solve(ridge := scales.noise / problem.rows), examples.train.dim
         doubts = axes @ problem.doubts(ridge, _VARIANTS * dim)
-        doubts *= np.sqrt(scales.noise * scales.amplitude)
+        # A draw of the process, less what the points explain of it (Wilson et al. 2020).
+        draws, inverse = (
+            rng.normal(size=(2 * len(kernel.frequencies), _VARIANTS * dim)),
+            axes[:, : len(factor)],
+        )
+        explained = inverse @ solve_triangular(
+            factor, kernel.waves(kernel.points) @ draws, lower=True
+        )
+        doubts = np.vstack([np.sqrt(scales.noise) * doubts - explained, draws]) * np.sqrt(
+            scales.amplitude
+        )
         variants = doubts.reshape(-1, _VARIANTS, dim).swapaxes(0, 1)
         output = LinearMap(axes @ weights, variants=variants.copy("C"), limits=_limits(examples))
         log = [{"epoch": 1, "loss": problem.error(weights)}]
@@ -143,7 +153,9 @@ class GP(Method):
     def parts(
         self, encoding: Encoding, features: Arrays, regressor: Arrays
     ) -> tuple[Kernel, LinearMap]:
-        return Kernel(**features), LinearMap.restored(regressor)
+        return Kernel(
+            features["points"], features["lengths"], features["frequencies"]
+        ), LinearMap.restored(regressor)
 
     def _embeddings(self, train: Series) -> list[Embedding]:
         """Over about one of the record's cycles, and over a few samples; the likeliest first."""

@@ -68,8 +68,8 @@ class _Measured:
 @dataclass(frozen=True, kw_only=True)
 class MLP(Method):
     """`hidden` is the width of each of the `layers`, or the least and greatest of a pool's widths.
-    Each width is trained from `restarts` initial weights. That many stages of `smoothing` (noisy.py)
-    may follow."""
+    Each width is trained from `restarts` initial weights. That many stages of `smoothing`
+    (noisy.py) may follow."""
 
     hidden: Units | Annotated[list[Units], Len(2, 2)]
     layers: Few

@@ -210,8 +210,8 @@ def _validate_again(trials: list[Trial], validation: Validation, seconds: float)
 
 
 def _blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> dict[Trial, float]:
-    """The weights that are not 0, largest first. A blend bears the handicaps of its parts, but the
-    luck of several tuned ones partly cancels."""
+    """The weights that are not 0, largest first. A blend with any tuned model bears the handicap,
+    less where the luck of several cancels."""
     scored = []
     for *fits, fold in zip(*(trial.fits for trial in trials), folds, strict=False):
         each = [fold.forecasts(fit, context=max(one.context for one in fits)) for fit in fits]
@@ -219,9 +219,9 @@ def _blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> di
 
     def loss(weights: Array) -> float:
         losses = [fold.loss_of(task, weighted_mean(each, weights)) for fold, task, each in scored]
-        luck = weights * (burdens - 1)
-        shared = luck.sum() * weights[luck > 0].sum() - luck @ weights
-        return float(np.exp(np.log(losses).mean()) * (1 + luck.sum() - shared))
+        tuned = weights[burdens > 1]
+        luck = (burdens.max() - 1) * (tuned @ tuned / tuned.sum() ** 2 if tuned.any() else 0)
+        return float(np.exp(np.log(losses).mean()) * (1 + luck))
 
     weights = best_weights(len(trials), loss)
     return {

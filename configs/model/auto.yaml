@@ -1,6 +1,6 @@
 # Tries the models that suit the series on validation data, and keeps the best.
 _target_: auto
-budget: 100.0 # seconds
+budget: 90.0 # seconds
 margin: 1.5
 combine: true # the best few may forecast together
 for_noise: [state_space] # candidates that are not tried on a clean record

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
+from typing import Self
 
 from chaosbench.dynamics.rollout import Hidden
 from chaosbench.models.encoding import Encoded
@@ -33,6 +34,10 @@ class Features(ABC):
         return (
             (self.read(encoded, None)[0], labels) for encoded, labels in examples.blocks(stride)
         )
+
+    def for_members(self) -> Self:
+        """With any further ones that only the variants of the regressor read."""
+        return self
 
     def running(self) -> AbstractContextManager[object]:
         """Whatever must hold while they are read."""

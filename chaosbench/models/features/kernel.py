@@ -1,7 +1,7 @@
 """A Gaussian process as features: its kernel at inducing points (Quiñonero-Candela and Rasmussen
 2005, the subset of regressors)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,18 +12,27 @@ from chaosbench.models.features.base import Features
 from chaosbench.training.evidence import distances, matern, matern_fall
 from chaosbench.typedefs import Array, Arrays
 
+_WAVES = 128
 _CHUNK = 30_000  # values at a time, which stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel(Features):
-    """The kernel between the inputs over their `lengths` and the `points`; the inputs; 1."""
+    """The kernel between the inputs over their `lengths` and the `points`; the inputs; 1.
+
+    Far from the points these fade, and with them all doubt. So an ensemble's members also read
+    waves of those `frequencies` [count, inputs], whose random sums are draws of the process.
+    """
 
     points: Array
     lengths: Array
+    frequencies: Array
+    with_waves: bool = False
 
     @classmethod
-    def of(cls, inputs: Array, lengths: Array, tolerance: float, most: int) -> tuple[Self, Array]:
+    def of(
+        cls, inputs: Array, lengths: Array, tolerance: float, most: int, rng: np.random.Generator
+    ) -> tuple[Self, Array]:
         """Each further point is the row of `inputs` that those before it leave most in doubt, until
         that variance is below the `tolerance`. Also gives the Cholesky factor of their kernel."""
         scaled, left, chosen = inputs / lengths, np.ones(len(inputs)), list[int]()
@@ -34,7 +43,11 @@ class Kernel(Features):
             factor[done] = row / np.sqrt(left[at])
             left -= factor[done] ** 2
             chosen.append(at)
-        return cls(scaled[chosen], lengths), np.tril(factor[: len(chosen), chosen].T)
+        # The spectrum of this kernel is Student's t with five degrees of freedom.
+        frequencies = rng.normal(size=(_WAVES, len(lengths))) / np.sqrt(
+            rng.chisquare(5, (_WAVES, 1)) / 5
+        )
+        return cls(scaled[chosen], lengths, frequencies), np.tril(factor[: len(chosen), chosen].T)
 
     def read(self, encoded: Encoded, hidden: Hidden) -> tuple[Array, Hidden]:
         inputs, count = encoded.inputs, len(self.points)
@@ -43,7 +56,17 @@ class Kernel(Features):
         for first in range(0, len(inputs), step := _CHUNK // count + 1):
             rows = slice(first, first + step)
             features[rows, :count] = matern(distances(inputs[rows] / self.lengths, self.points))
+        if self.with_waves:
+            return np.hstack([features, self.waves(inputs / self.lengths)]), None
         return features, None
+
+    def for_members(self) -> Self:
+        return replace(self, with_waves=True)
+
+    def waves(self, scaled: Array) -> Array:
+        """Of inputs over their lengths. Single precision is several times faster, and enough."""
+        turns = (scaled @ self.frequencies.T).astype(np.float32)
+        return np.hstack([np.cos(turns), np.sin(turns)]) / np.sqrt(len(self.frequencies))
 
     def slopes(self, inputs: Array, weights: Array) -> Array:
         """Of the features times `weights`, by the inputs: [batch, outputs, inputs]."""
@@ -54,4 +77,4 @@ class Kernel(Features):
         return towards / self.lengths + weights[count:-1].T
 
     def state(self) -> Arrays:
-        return {"points": self.points, "lengths": self.lengths}
+        return {"points": self.points, "lengths": self.lengths, "frequencies": self.frequencies}

@@ -17,7 +17,7 @@ class LinearMap:
     Where either fails, the output is the anchor's. `cure` says what was done to steady the weights.
 
     `variants` [count, width, dim] are changes of the weights, as large as the data leave open.
-    The output is held within any `limits` [2, dim].
+    They may read further features. The output is held within any `limits` [2, dim].
     """
 
     weights: Array
@@ -43,9 +43,11 @@ class LinearMap:
         if self.variants is None:
             return self
         pairs = np.stack([self.variants, -self.variants], axis=1)
-        changes = np.resize(pairs, (copies, *self.weights.shape))
+        changes = np.resize(pairs, (copies, *pairs.shape[2:]))
         changes[copies - copies % 2 :] = 0
-        return replace(self, weights=self.weights + gain * changes)
+        changes *= gain
+        changes[:, : len(self.weights)] += self.weights
+        return replace(self, weights=changes)
 
     def state(self) -> Arrays:
         state = {"weights": self.weights, "tether": self.tether, "doubts": self.doubts}
