@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +26,7 @@ from chaosbench.dynamics.forecaster import (
     as_shown,
     context_of,
     forecast_apart,
+    is_built_in,
     recorded_fit,
 )
 from chaosbench.dynamics.functions import Sample
@@ -142,12 +144,13 @@ class Experiment:
         from chaosbench.report.page import write_run_report  # matplotlib is slow to import
 
         task = self.task
+        # The copies of a user's model may share what they learn, so the fit that counts is last.
+        spread = None if is_built_in(self.model) else self._spread(self.model)
         with self.timed("fit"):
             record = recorded_fit(self.model, task.train)
         model = self.model.winner if isinstance(self.model, Auto) else self.model
         results.save_model(directory, model, record)
-        with self.timed("calibration"):
-            spread = self._spread(model)
+        spread = self._spread(model) if is_built_in(self.model) else spread
         with self.timed("forecast"):
             forecaster = spread.forecaster(model, task.guard) if spread else model
             forecasts = forecast_starts(forecaster, task)
@@ -216,11 +219,10 @@ class Experiment:
         if not self.evaluator.members:
             return None
         task, auto = self.task, self.model if isinstance(self.model, Auto) else None
-        folds = rehearsed(model, task, self._own_model, auto.validated if auto else [])
-        return calibrated(folds, self.config["model"].get("point_forecast")) if folds else None
-
-    def _own_model(self) -> Forecaster:
-        return self.new_model(self.config)
+        make, centre = partial(self.new_model, self.config), self.config["model"]["point_forecast"]
+        with self.timed("calibration"):
+            folds = rehearsed(model, task, make, auto.validated if auto else [])
+            return calibrated(folds, centre) if folds else None
 
     def _reloads(self, model: Forecaster, config: Config) -> bool:
         """Whether a user's model, restored from its saved state, forecasts as the live one."""

@@ -20,6 +20,8 @@ WIDE = ["ks", "ks_periodic", "lorenz96"]
 QUICK = {
     "calibrated": ["model.starts=1"],
     "discovered": ["model.starts=1", "model.degree=2"],
+    "gp": ["model.rows=60", "model.points=30"],
+    "state_space": ["model.designs=[{hidden:[slope],units:2}]"],
     "lstm": SMALL_NETWORK,
     "mlp": [*SMALL_NETWORK, "model.restarts=2"],
     "nvar": ["model.search.trials=3"],
@@ -51,6 +53,8 @@ def unsuitable(system, model):
         return "needs equations"
     if system == "lorenz_x" and "hybrid" in model and model != "hybrid_discovered":
         return "whose states are all measured"
+    if system in WIDE and model in ("gp", "state_space"):
+        return "variables"
     return "limit|written out" if system in WIDE and "discovered" in model else None
 
 
@@ -76,7 +80,9 @@ def test_every_pair_runs_and_loads_as_it_ran(system, model):
     job = experiment(*small(model, system))
     run = chaosbench.run(*small(model, system))
     job.model.fit(job.task.train)
-    live = forecast_starts(job.model, job.task).values
+    live = forecast_starts(
+        run.spread.forecaster(getattr(job.model, "winner", job.model), run.guard), job.task
+    ).values
     history = job.task.histories(job.task.guard.context(job.model) + 3)
     loaded = chaosbench.load(run.path)
     time = job.task.drive(1)[:, 0, 0] if system == "duffing" else None
@@ -122,7 +128,10 @@ def test_the_run_directory_is_as_documented():
     def header(name):
         return (run.path / name).read_text().splitlines()[0]
 
-    assert header("curves.csv") == "step,time,rmse,acc,normalised_error,mse"
+    assert (
+        header("curves.csv")
+        == "step,time,rmse,acc,normalised_error,mse,crps,coverage,spread,ensemble_error"
+    )
     assert header("valid_times.csv") == "start,valid_time,censored"
     assert header("training.csv") == "epoch,loss,lr"
     metrics = json.loads((run.path / "metrics.json").read_text(), parse_constant=pytest.fail)

@@ -18,6 +18,7 @@ from chaosbench.dynamics.forecaster import (
     Predictor,
     as_shown,
     context_of,
+    is_built_in,
     recorded_fit,
     twin,
 )
@@ -46,6 +47,7 @@ _KEPT = (0.25, 0.5, 0.7, 0.85, 1.0, 1.15, 1.35, 1.6, 2.0, 2.6)
 _ADDED = (0.0, 0.15, 0.3, 0.5, 0.75, 1.0)
 _MISSED, _CAUTION = 10.0, 1.5  # weights of the coverage, and of leaving the ensemble as it is
 _PROBES, _APART = 10, 12  # leads of a block; and variables, up to which each has its own
+_FELT = 0.01  # of the spread: smaller errors are no reason to forecast by an ensemble
 _MIXED = 100  # errors that give the mixing
 
 
@@ -103,7 +105,7 @@ def rehearsed(
     count = len(validated) or model.rehearsals(train)
     for early in (False, True)[: count or 1 + (len(train) < SHORT)]:
         validation = Validation(train, task.horizon, _EFFORT, early)
-        with suppress(ChaosbenchError), reporting(None):
+        with suppress(ChaosbenchError if is_built_in(model) else Exception), reporting(None):
             own = validated[early][0] if validated else model
             if count and not validated:
                 (own := twin(model, make)).check(as_shown(own, validation.fit))
@@ -168,7 +170,7 @@ def _best_gain(score: Callable[[float], float], luck: float) -> float:
 def _best_centre(folds: list[_Fold], members: list[Array]) -> Centre:
     def loss(centre: Centre) -> float:
         each = [
-            fold.validation.loss_of(
+            replace(fold.validation, floor=_FELT).loss_of(
                 fold.task, fold.path if centre == "path" else centre_of(one, centre)
             )
             for fold, one in zip(folds, members, strict=True)

@@ -7,3 +7,4 @@ dimension: ${oc.select:settings.dimension,1}
 delay: 1
 label: auto
 jitter: 0.0
+point_forecast: path # as when it is a baseline

@@ -49,3 +49,20 @@ def test_a_noisy_map_is_not_left_to_parrot():
     noisy = x + 0.003 * np.random.default_rng(0).normal(size=2000)
     run = chaosbench.run("model=auto", "model.candidates=[nvar]", "evaluator.climate=0", data=noisy)
     assert (run.metrics["fit"]["winner"], run.metrics["verdict"]["outcome"]) == ("nvar", "better")
+
+
+def test_it_combines_models_whose_errors_differ_and_saves_them():
+    rng = np.random.default_rng(0)
+    x = [0.1, 0.2]
+    while len(x) < 600:
+        x.append(np.sin(2.2 * x[-1]) + 0.3 * x[-2] + 0.2 * rng.normal())
+    job = "model=auto", "model.candidates=[nvar,gp]", "model.baselines=[ar]", *SMALL_TASK
+    run, single = (chaosbench.run(*job, f"model.combine={on}", data=x) for on in (True, False))
+    assert set(run.facts.blend) == {"nvar", "gp"} and not single.facts.blend
+    parts = [
+        part.forecast(np.array(x)[None, -part.context :, None], 3) for part in run.model.models
+    ]
+    expected = np.average(parts, axis=0, weights=list(run.facts.blend.values()))
+    loaded = chaosbench.load(run.path)
+    assert loaded.model.forecast(np.array(x)[None, :, None], 3) == pytest.approx(expected)
+    assert (loaded.ensemble(x, 5, 20) == run.ensemble(x, 5, 20)).all()

@@ -41,13 +41,22 @@ RECIPES = {
     "hybrid_discovered": "system=duffing model=hybrid_discovered system.noise=0.05 "
     "system.lyapunov_exponent=0.1",
     "filtered_physics": "system=lorenz_x model=physics",
+    "gp": "system=sunspots model=gp model.points=30 model.smoothing=1 model.dimension=4 "
+    "model.delay=1 model.point_forecast=median refit=true",
+    "state_space": "system=lorenz model=state_space system.columns=[x] system.noise=0.05 "
+    "model.designs=[{hidden:[slope],degree:2,units:2}]",
+    "state_space_driven": "system=lorenz model=state_space system.columns=[x,y] system.inputs=[y] "
+    "system.noise=0.02 model.driven_designs=[{hidden:[input],units:2}]",
+    "blend": "system=henon model=auto system.noise=0.1 model.baselines=[] model.margin=30 "
+    "model.candidates=[nvar,gp]",
     "auto": "system=lorenz_x model=auto model.candidates=[nvar]",
 }
 
 
-def continued(run):
+def continued(run, what="values"):
     inputs = run.tail.inputs
-    return outlook(run, STEPS, inputs=None if inputs is None else inputs[-STEPS:]).values
+    future = None if inputs is None else inputs[-STEPS:]
+    return getattr(outlook(run, STEPS, inputs=future), what)
 
 
 def test_the_current_format_has_saved_runs():
@@ -60,6 +69,10 @@ def test_the_current_format_has_saved_runs():
 def test_a_saved_run_forecasts_as_it_did_and_reports(path):
     run = chaosbench.load(path)
     assert continued(run) == pytest.approx(np.load(path / "expected.npy"), rel=1e-5)
+    if (path / "expected_band.npy").exists():
+        assert continued(run, "high") == pytest.approx(
+            np.load(path / "expected_band.npy"), rel=1e-3
+        )
     assert not compare([path]).problems
     write_run_report(run, Path())
     assert run.metrics["model"] in Path("report.html").read_text()
@@ -73,6 +86,7 @@ if __name__ == "__main__":
         task += ["evaluator.climate=2", "system.train_steps=600", f"hydra.run.dir='{folder}'"]
         run = chaosbench.run(*recipe.split(), *task)
         np.save(folder / "expected.npy", continued(run))
+        np.save(folder / "expected_band.npy", continued(run, "high"))
         shutil.rmtree(folder / "figures")
         for made_anew in ("report.html", ".lock"):
             (folder / made_anew).unlink(missing_ok=True)
