@@ -53,6 +53,8 @@ class Drift:
         """From the longest trial. Angles have no level, and inputs may be what moves one."""
         found, values = cls.none(train.dim), train.interpolated().longest_trial().values
         drifts = wanders(values) & ~train.angles & train.parameters.all()
+        if drifts.any() and train.trials:
+            drifts &= _trials_move_on(train.interpolated())
         # In a short record of a field some points wander by chance, and the field needs them all.
         if len(drifts) > _STATE_VARIABLES and 0 < drifts.mean() < _MOST:
             drifts &= _has_slope(values, _SURE_SLOPE)
@@ -151,6 +153,15 @@ def wanders(values: Array) -> Flags:
     logs = np.log(np.where(values.min(axis=0) > 0, values, 1))
     grows = _has_slope(logs, _SURE_SLOPE) & (np.ptp(logs, axis=0) > 1)
     return (ratio < _SMOOTH) & no_cycle & moves_on | grows
+
+
+def _trials_move_on(series: Series) -> Flags:
+    """One short trial of a cycle seems to wander. But then each fills the range of all, and they do
+    not all end far from where they began."""
+    trials, whole = [series.values[span] for span in series.spans], np.ptp(series.values, axis=0)
+    filled = np.mean([np.ptp(trial, axis=0) for trial in trials], axis=0)
+    moved = np.mean([trial[-1] - trial[0] for trial in trials], axis=0)
+    return (filled < _REVISITED * whole) | (np.abs(moved) > whole / 2)
 
 
 def _has_slope(values: Array, standard_errors: float) -> Flags:

@@ -91,6 +91,6 @@ class Probability:
             **{key: at_leads(curve) for key, curve in curves.items()},
             mean_crps=float((score / units).sum() / max(counts.sum(), 1)),
             mean_coverage=float(inside.sum() / max(counts.sum(), 1)),
-            coverage_by_width=by_width(*np.hstack(starts)).tolist(),
+            coverage_by_width=tuple(by_width(*np.hstack(starts))),
         )
         return cls(curves, sums[3], sums[4], summary)

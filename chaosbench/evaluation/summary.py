@@ -50,7 +50,7 @@ class EnsembleScores:
     ensemble_error: dict[str, float | None]
     mean_crps: float | None
     mean_coverage: float
-    coverage_by_width: list[float | None]
+    coverage_by_width: tuple[float | None, float | None, float | None]
 
 
 @dataclass(frozen=True, kw_only=True)

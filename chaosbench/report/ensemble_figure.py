@@ -20,7 +20,7 @@ def draw_ensemble(canvas: Figure, run: Run) -> None:
     spread.plot(
         time, curves["ensemble_error"][measured], color=style.TRUTH, label="error of the mean"
     )
-    spread.plot(time, curves["spread"][measured], color=colour, label="ensemble")
+    spread.plot(time, curves["spread"][measured], color=colour, label="spread of the members")
     coverage.plot(time, curves["coverage"][measured], color=colour)
     coverage.axhline(COVERAGE, **style.GUIDE)
     labels = f"CRPS ({unit})", f"spread and error ({unit})", f"share in the {COVERAGE:.0%} band"

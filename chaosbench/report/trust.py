@@ -45,6 +45,11 @@ def of_run(run: Run) -> list[str]:
         )
     if metrics.ensemble:
         lines.append(_coverage(metrics.ensemble))
+    elif "calibration" in metrics.seconds:
+        lines.append(
+            "No ensemble was calibrated or scored, since three quarters of the training part are "
+            "too little for this model. Its band has one width from every start."
+        )
     if metrics.climate:
         lines.append(_free_runs(metrics.climate, metrics))
     if not metrics.reloads:

@@ -144,7 +144,10 @@ def outlook(
         wider = np.fmin(ends_of_fan[0], low[:count]), np.fmax(ends_of_fan[1], high[:count])
         low[:count], high[:count] = np.where(narrow, wider, ends_of_fan)
         widened = bool((narrow & history.targets).any())
-        own_horizon = None if doubts or fan.horizons is None else int(fan.horizons[0])
+        # A drifting variable has outgrown the spread that validity is measured by.
+        lasts = np.where(outlasts, tried, skilful)[history.targets].max()
+        if fan.horizons is not None and lasts and not (doubts or drift.drifts.any()):
+            own_horizon = int(fan.horizons[0])
     low = np.where(never_negative, np.maximum(low, 0), low)
     low, high = np.where(np.arange(steps)[:, None] < unknown, [low, high], np.nan)
     return Outlook(

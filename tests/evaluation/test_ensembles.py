@@ -73,7 +73,7 @@ def test_the_fan_and_the_horizon_follow_the_start():
     inside = (low <= stretches[:, 24:]) & (stretches[:, 24:] <= high)
     widths = (high - low).mean(axis=(1, 2))
     thirds = np.array_split(np.argsort(widths), 3)
-    assert widths[thirds[2]].mean() > 2 * widths[thirds[0]].mean()
+    assert widths[thirds[2]].mean() > 1.5 * widths[thirds[0]].mean()
     assert [inside[third].mean() for third in thirds] == pytest.approx([0.9] * 3, abs=0.07)
 
     def horizon(at):

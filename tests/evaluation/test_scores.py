@@ -64,7 +64,9 @@ def test_the_spread_is_about_the_training_mean():
 
 def spread_over(series, train_steps, noise=0, **changes):
     settings = {"starts": 10, "horizon": 5, "usual_horizon": 5, "threshold": 0.4, "climate": 0}
-    evaluator = Evaluator(**settings | {"normalisation": "variable", "validation": 0.0} | changes)
+    evaluator = Evaluator(
+        **settings | {"normalisation": "variable", "validation": 0.0, "members": 0} | changes
+    )
     return evaluator.task(series, held_out(series, train_steps, None), noise, 0)
 
 

@@ -81,7 +81,9 @@ def test_the_verdict_is_against_the_strongest_and_one_divergence_spoils_it():
 
 
 def test_a_noisy_map_is_better_though_its_late_errors_are_larger():
-    metrics = chaosbench.run(*NVAR, data=logistic(1000) + 0.005 * white(0, 1000)).metrics
+    metrics = chaosbench.run(
+        *NVAR, "model.point_forecast=path", data=logistic(1000) + 0.005 * white(0, 1000)
+    ).metrics
     assert metrics["mean_error"] > metrics["baselines"]["ar"]["mean_error"]
     assert (metrics["verdict"]["outcome"], metrics["verdict"]["against"]) == ("better", "ar")
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -61,7 +63,8 @@ def test_its_step_and_its_doubt_are_those_of_the_exact_process():
     mean = encoding.label_scaler.unscale(gain @ encoding.label_scaler.scale(data[3:200]))
     assert fitted.forecast(asked, 1)[:30, 0] == pytest.approx(mean[:30], abs=0.01 * data.std())
     doubt = np.sqrt(scales.amplitude * np.diag(own - gain @ cross.T)) * encoding.label_scaler.spread
-    members = fitted.sampled(asked, 1, None, Draws(64, gain=0.1))[..., 0, 0]
+    unlimited = replace(fitted, regressor=replace(fitted.regressor, limits=None))
+    members = unlimited.sampled(asked, 1, None, Draws(64, gain=0.1))[..., 0, 0]
     expected = np.hypot(doubt, fitted.error[0, 0])
     assert expected[-1] > 3 * np.median(expected)
     assert 10 * members.std(axis=1) == pytest.approx(expected, rel=0.45)
@@ -92,6 +95,14 @@ def test_a_variable_with_a_sign_keeps_it():
     power = Power.of(0.0, record(values))
     assert power.powers.tolist() == [0, 1]
     assert power.lower(power.lift(values)) == pytest.approx(values)
+
+
+@pytest.mark.parametrize("walks", [False, True])
+def test_noise_alone_is_forecast_as_its_mean(walks):
+    noise = np.random.default_rng(1).normal(size=400)
+    data = noise.cumsum() if walks else noise
+    forecast = chaosbench.run("model=gp", *SMALL_TASK, data=data).forecast(data, 3)
+    assert forecast == pytest.approx(np.full((3, 1), data[-1] * walks), abs=0.5)
 
 
 def test_a_long_record_takes_few_points():

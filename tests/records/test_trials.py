@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import BRIEF, cli
+from support import BRIEF, SMALL_TASK, cli
 
 import chaosbench
 from chaosbench import ChaosbenchError
@@ -134,3 +134,11 @@ def test_a_history_is_its_last_trial_and_faulty_trials_are_never_merged():
 def test_a_series_refuses_options_that_only_its_source_could_take(option):
     with pytest.raises(ChaosbenchError, match="where it is first read"):
         chaosbench.run("model=ar", option, data=chaosbench.simulate("lorenz", steps=300))
+
+
+@pytest.mark.parametrize("walks", [False, True])
+def test_short_trials_of_a_cycle_do_not_drift_and_those_of_a_walk_do(walks):
+    noise = np.random.default_rng(0).normal(size=400)
+    values = noise.cumsum() if walks else np.sin(np.arange(400) / 4) + 0.1 * noise
+    run = chaosbench.run("model=ar", *SMALL_TASK, trials=np.split(values, 8))
+    assert bool(run.facts.detrended) == walks

@@ -37,7 +37,7 @@ class Kernel(Features):
         that variance is below the `tolerance`. Also gives the Cholesky factor of their kernel."""
         scaled, left, chosen = inputs / lengths, np.ones(len(inputs)), list[int]()
         factor = np.zeros((min(most, len(inputs)), len(inputs)))
-        while len(chosen) < len(factor) and left.max() > tolerance:
+        while not chosen or (len(chosen) < len(factor) and left.max() > tolerance):
             done, at = len(chosen), int(left.argmax())
             row = matern(distances(scaled[at, None], scaled))[0] - factor[:done, at] @ factor[:done]
             factor[done] = row / np.sqrt(left[at])
