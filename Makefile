@@ -57,3 +57,4 @@ bench: $(READY) $(PEERS)/.ready
 	$(PEERS)/bin/python benchmarks/against_peers.py
 	$(PEERS)/bin/python benchmarks/against_reservoirpy.py
 	$(PEERS)/bin/python benchmarks/dysts_contest.py 2027
+	$(if $(RECORDS),$(PEERS)/bin/python benchmarks/measured.py --records=$(RECORDS) --peers=yes)

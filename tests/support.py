@@ -22,7 +22,7 @@ from chaosbench.experiment import Experiment
 ROOT = Path(__file__).parents[1]
 COMPOSER = Composer()
 SMALL_TASK = ["evaluator.starts=4", "evaluator.horizon=12", "evaluator.baselines=[]"]
-SMALL_TASK += ["evaluator.climate=0"]
+SMALL_TASK += ["evaluator.climate=0", "evaluator.members=0"]
 SMALL_DATA = ["system.train_steps=400", "system.test_steps=100", "system.transient=200"]
 SMALL_NETWORK = ["model.hidden=6", "trainer.epochs=2", "device=cpu"]
 TINY = [*SMALL_TASK, *SMALL_DATA]

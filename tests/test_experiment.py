@@ -78,7 +78,8 @@ def test_every_pair_runs_and_loads_as_it_ran(system, model):
             experiment(*small(model, system))
         return
     job = experiment(*small(model, system))
-    run = chaosbench.run(*small(model, system))
+    members = 8 if system in ("lorenz", "duffing", "ks", "sunspots") else 0
+    run = chaosbench.run(*small(model, system), f"evaluator.members={members}")
     job.model.fit(job.task.train)
     live = forecast_starts(
         run.spread.forecaster(getattr(job.model, "winner", job.model), run.guard), job.task
@@ -89,6 +90,8 @@ def test_every_pair_runs_and_loads_as_it_ran(system, model):
     if system in RECORDS:
         time = job.task.clean.clock.times(0, len(job.task.clean), 1)[job.task.starts - 1]
     np.testing.assert_array_equal(loaded.forecast(history, steps=12, time=time), live)
+    ensembles = (one.ensemble(history, 4, members=5, time=time) for one in (loaded, run))
+    np.testing.assert_allclose(*ensembles, rtol=1e-9, equal_nan=False)
     assert loaded.metrics == run.metrics
     assert len(loaded.curves) == 12
 
@@ -123,7 +126,9 @@ def test_the_seed_decides_the_result():
 
 
 def test_the_run_directory_is_as_documented():
-    run = chaosbench.run(*[o for o in small("lstm", "mg") if "baselines" not in o])
+    run = chaosbench.run(
+        *[o for o in small("lstm", "mg") if "baselines" not in o], "evaluator.members=8"
+    )
 
     def header(name):
         return (run.path / name).read_text().splitlines()[0]

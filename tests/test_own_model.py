@@ -98,7 +98,10 @@ def test_a_model_that_diverges_is_counted_ranked_last_and_not_chosen(run):
     assert (wild.metrics["diverged"], wild.metrics["verdict"]["reason"]) == (51, "diverged")
     assert np.abs(wild.forecast(SINE, 100)).max() < 1.1
     (table,) = compare([wild.path, tame.path]).tables()
-    assert [(row[0], row[-1]) for row in table.rows] == [("persistence", "0%"), ("own", "100%")]
+    assert [(row[0], row[table.columns.index("diverged")]) for row in table.rows] == [
+        ("persistence", "0%"),
+        ("own", "100%"),
+    ]
     choices = ["model=auto", "model.candidates=[own]", "model.baselines=[climatology]"]
     ranking = run("Exploding", *choices, data=SINE).candidates
     assert ranking["outcome"].tolist() == ["chosen", "diverged"]

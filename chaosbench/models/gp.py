@@ -10,7 +10,7 @@ from annotated_types import Interval
 from chaosbench.data.series import Series
 from chaosbench.dynamics.forecaster import FitRecord
 from chaosbench.errors import UnsuitableError
-from chaosbench.estimation.latent import usual_turn
+from chaosbench.estimation.hidden import usual_turn
 from chaosbench.models.embedding import Embedding
 from chaosbench.models.encoding import Encoded, Encoding
 from chaosbench.models.examples import Examples

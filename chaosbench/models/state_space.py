@@ -23,9 +23,11 @@ from chaosbench.estimation.analogues import Analogues
 from chaosbench.estimation.annealing import rebalanced
 from chaosbench.estimation.ensemble import Filter
 from chaosbench.estimation.fallback import Fallback
-from chaosbench.estimation.latent import Design, Stage
+from chaosbench.estimation.hidden import Design
+from chaosbench.estimation.latent import Stage
 from chaosbench.estimation.linearised import noise_share
 from chaosbench.estimation.record import excerpt
+from chaosbench.estimation.shooting import rolled_out
 from chaosbench.estimation.tuning import tuned
 from chaosbench.models.tracked import Tracked
 from chaosbench.runtime.progress import past_soft_limit, track
@@ -176,7 +178,7 @@ class StateSpace(Forecaster):
         found = []
         for at, design in enumerate(track(self._designs("driven_designs", series), "rollouts")):
             with suppress(FloatingPointError, np.linalg.LinAlgError):
-                stage = Stage.rolled_out(series, design, np.random.default_rng([self.seed, at]))
+                stage = rolled_out(series, design, np.random.default_rng([self.seed, at]))
                 found += [stage] if stage.fit.left_over < _FOLLOWS else []
             if past_soft_limit() or (at and not found):
                 break

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from chaosbench.data.series import Series
-from chaosbench.dynamics.committee import Committee, weighted_mean
+from chaosbench.dynamics.committee import Committee
 from chaosbench.dynamics.forecaster import (
     FitRecord,
     Forecaster,
@@ -24,10 +23,11 @@ from chaosbench.dynamics.forecaster import (
 )
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.runtime.progress import OutOfTimeError, time_limit, track
-from chaosbench.selection.blend import Blend, best_weights
+from chaosbench.selection.blend import Blend
+from chaosbench.selection.finalists import Trial, blended, validate_again
 from chaosbench.selection.steadiness import free_run_faults
 from chaosbench.selection.validation import SHORT, Validation, follows_inputs
-from chaosbench.typedefs import Array, Config, NonNegative, Positive
+from chaosbench.typedefs import Array, NonNegative, Positive
 
 _STEPS = 1500
 _EFFORT = 0.25  # of the free runs that a model's own fit makes
@@ -36,27 +36,6 @@ _REFIT_SHARE = 0.1, 0.45  # of the budget: the least and the most that is kept f
 _SECOND_SHARE = 0.3  # of it, which their second validation may take in any case
 _TIED = 1.15  # times the best loss: a model beyond it could only help a blend by chance
 _CLEAN = 1e-3  # of the spread: the error of a first step, below which a record has no noise
-
-
-@dataclass(eq=False)
-class Trial:
-    """`fits` are the model as it was fitted for each quarter that it was validated on, and
-    `fit_seconds` is how long the first took. It `blends` unless it is a user's or has equations."""
-
-    name: str
-    make: Callable[[], Forecaster]
-    model: Forecaster | None = None
-    loss: float = math.inf
-    outcome: str = "tried"
-    seconds: float = 0.0
-    fit_seconds: float = 0.0
-    first_error: float = math.inf
-    fits: list[Forecaster] = field(default_factory=list)
-    blends: bool = False
-
-    def row(self) -> Config:
-        loss, seconds = self.loss if self.model else None, round(self.seconds, 1)
-        return {"model": self.name, "loss": loss, "outcome": self.outcome, "seconds": seconds}
 
 
 @dataclass(kw_only=True)
@@ -130,12 +109,12 @@ class Auto(Forecaster):
         if (close := finalists()) and len(train) < SHORT:
             early = replace(folds[0], early=True)
             left = max(end - time.monotonic() - close[0].fit_seconds, _SECOND_SHARE * self.budget)
-            folds += [early] * _validate_again(close, early, left)
+            folds += [early] * validate_again(close, early, left)
         chosen = {min(close or trials, key=merit): 1.0}
         rivals = sorted((t for t in close if t.blends), key=merit)
         rivals = [trial for trial in rivals if trial.loss <= _TIED * rivals[0].loss]
         if self.combine and len(rivals) > 1 and rivals[0] in chosen and not is_clean():
-            chosen = _blended(rivals, np.array([burden(trial) for trial in rivals]), folds)
+            chosen = blended(rivals, np.array([burden(trial) for trial in rivals]), folds)
         record = self._adopt(chosen, folds)
         trials.sort(key=lambda trial: (-chosen.get(trial, 0), trial.outcome != "tried", trial.loss))
         record.facts["ranking"] = [trial.row() for trial in trials]
@@ -191,39 +170,3 @@ class Auto(Forecaster):
             trial.outcome = f"failed: {(str(error) or type(error).__name__).splitlines()[0]}"
         trial.seconds = time.monotonic() - began
         return trial
-
-
-def _validate_again(trials: list[Trial], validation: Validation, seconds: float) -> bool:
-    """One quarter of a short series is too little to part close rivals, and they were tuned on it.
-    So each loss becomes the geometric mean with that on another quarter, if there is the time."""
-    fits, losses = [], []
-    with suppress(Exception), time_limit(soft=seconds, hard=seconds):
-        for trial in track(trials, "finalists"):
-            assert trial.model is not None
-            fits.append(twin(trial.model, trial.make))
-            recorded_fit(fits[-1], validation.fit)
-            losses.append(validation.loss(fits[-1]))
-        for trial, fit, loss in zip(trials, fits, losses, strict=True):
-            trial.loss, trial.fits = math.sqrt(trial.loss * loss), [*trial.fits, fit]
-        return True
-    return False
-
-
-def _blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> dict[Trial, float]:
-    """The weights that are not 0, largest first. A blend with any tuned model bears the handicap,
-    less where the luck of several cancels."""
-    scored = []
-    for *fits, fold in zip(*(trial.fits for trial in trials), folds, strict=False):
-        each = [fold.forecasts(fit, context=max(one.context for one in fits)) for fit in fits]
-        scored.append((fold, each[0][0], np.array([forecasts[0] for _, forecasts in each])))
-
-    def loss(weights: Array) -> float:
-        losses = [fold.loss_of(task, weighted_mean(each, weights)) for fold, task, each in scored]
-        tuned = weights[burdens > 1]
-        luck = (burdens.max() - 1) * (tuned @ tuned / tuned.sum() ** 2 if tuned.any() else 0)
-        return float(np.exp(np.log(losses).mean()) * (1 + luck))
-
-    weights = best_weights(len(trials), loss)
-    return {
-        trials[at]: float(weights[at]) for at in np.argsort(-weights, stable=True) if weights[at]
-    }

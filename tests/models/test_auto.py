@@ -57,6 +57,7 @@ def test_it_combines_models_whose_errors_differ_and_saves_them():
     while len(x) < 600:
         x.append(np.sin(2.2 * x[-1]) + 0.3 * x[-2] + 0.2 * rng.normal())
     job = "model=auto", "model.candidates=[nvar,gp]", "model.baselines=[ar]", *SMALL_TASK
+    job += ("evaluator.members=8",)
     run, single = (chaosbench.run(*job, f"model.combine={on}", data=x) for on in (True, False))
     assert set(run.facts.blend) == {"nvar", "gp"} and not single.facts.blend
     parts = [

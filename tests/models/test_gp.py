@@ -29,7 +29,7 @@ def covariance(one, other, lengths, linear):
 
 
 def gp(data, *overrides):
-    job = "model=gp", *SMALL_TASK, "evaluator.members=0", "model.delay=1", "model.rows=300"
+    job = "model=gp", *SMALL_TASK, "model.delay=1", "model.rows=300"
     return chaosbench.run(*job, *overrides, data=data)
 
 
@@ -101,7 +101,9 @@ def test_a_variable_with_a_sign_keeps_it():
 def test_noise_alone_is_forecast_as_its_mean(walks):
     noise = np.random.default_rng(1).normal(size=400)
     data = noise.cumsum() if walks else noise
-    forecast = chaosbench.run("model=gp", *SMALL_TASK, data=data).forecast(data, 3)
+    forecast = chaosbench.run("model=gp", *SMALL_TASK, "evaluator.members=8", data=data).forecast(
+        data, 3
+    )
     assert forecast == pytest.approx(np.full((3, 1), data[-1] * walks), abs=0.5)
 
 
@@ -134,9 +136,7 @@ def test_fits_through_the_smoother_forecast_a_noisy_column_better(model):
     data, errors = noisy(clean, 0.05), []
     for stages in (0, 2):
         settings = "model.dimension=8", "model.delay=2", f"model.smoothing={stages}"
-        fitted = chaosbench.run(
-            *model, *settings, *SMALL_TASK, "evaluator.members=0", data=data[:1250]
-        )
+        fitted = chaosbench.run(*model, *settings, *SMALL_TASK, data=data[:1250])
         forecast = fitted.forecast(windows(data, 200)[1000:2700:20], 50)
         errors.append(np.median(np.abs(forecast - windows(clean, 50)[1200:2900:20])))
     assert errors[1] < 0.85 * errors[0]

@@ -71,7 +71,7 @@ def test_auto_simulates_a_driven_system_far_ahead_with_it():
     data = np.column_stack([noisy(y, 0.03), u])
     designs = "model.driven_designs=[{hidden:[input],units:4},{hidden:[input],units:4}]"
     job = f"model.candidates=['state_space {designs}']", "system.inputs=[2]", "evaluator.horizon=80"
-    run = chaosbench.run("model=auto", *SMALL_TASK, *job, data=data[:1000])
+    run = chaosbench.run("model=auto", *SMALL_TASK, *job, "evaluator.members=8", data=data[:1000])
     forecast = chaosbench.load(run.path).forecast(data[1000:1050], 350, inputs=u[1050:])
     assert run.facts.winner.startswith("state_space")
     assert np.std(forecast[:, 0] - y[1050:]) < 0.08 * y.std()
