@@ -1,7 +1,8 @@
 """A Gaussian process on delays and inputs, with a length scale for each."""
 
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -14,11 +15,12 @@ from chaosbench.estimation.hidden import usual_turn
 from chaosbench.models.embedding import Embedding
 from chaosbench.models.encoding import Encoded, Encoding
 from chaosbench.models.examples import Examples
-from chaosbench.models.features.kernel import Kernel
+from chaosbench.models.features.kernel import Kernel, Whitened
 from chaosbench.models.fitted import Fitted
 from chaosbench.models.method import Fit, Method
 from chaosbench.models.noisy import RATIOS, Stages, can_smooth, smoothed_fits
 from chaosbench.models.regressors.linear_map import LinearMap
+from chaosbench.models.regressors.steadying import steady_fit
 from chaosbench.runtime.machine import require_memory
 from chaosbench.runtime.progress import reporting
 from chaosbench.selection.search import search
@@ -32,7 +34,7 @@ _CANDIDATES = 4000  # rows, among which inducing points are sought
 _RESOLVED, _FINEST = 0.05, 1e-10  # of the noise, and of the kernel: what they may leave out
 _TRIAL_POINTS, _TRIAL_STEPS, _TRIAL_EFFORT = 300, 150, 6000
 _FAVOUR = 0.96  # on the loss of smoothing, whose gain the noise hides from validation
-_ROOM = 0.12  # of the range: how far beyond it a forecast may go
+_ROOM = 0.12  # of the range: how far beyond it a member may go
 _VARIANTS = 32  # draws of the weights
 
 
@@ -88,7 +90,7 @@ class GP(Method):
             for fold in folds:
                 with reporting(None):
                     fits = method.for_trials()._fits(fold.fit, stages)
-                found.append([fold.loss(fitted) for fitted in fits[::2]])
+                found.append([fold.loss(fitted) for fitted, _, _ in fits[::2]])
             return np.exp(np.log(found).mean(axis=0))
 
         ranking = search(plain, lambda method: losses(method, 0)[0], "embedding", 6)
@@ -110,45 +112,38 @@ class GP(Method):
         return min(options, key=lambda option: option[0])[1]
 
     def fit(self, train: Series) -> Fit:
-        method = self._scaled(train)
-        fit = Method.fit(method, train)
-        fitted = method._fits(train, self.smoothing)[-1] if self.smoothing else fit.fitted
+        method, series, start = self._scaled(train), train, None
+        last = method
+        if self.smoothing:
+            smoothed, last, series = method._fits(train, self.smoothing)[-1]
+            start = smoothed.filter
+        fit = Method.fit(last, series)
+        fitted = replace(fit.fitted, filter=start)
         assert isinstance(fitted.features, Kernel)
         chosen = {"points": len(fitted.features.points), "smoothing": self.smoothing}
         fit.record.facts |= {"chosen": chosen, "length_scales": fitted.features.lengths.tolist()}
-        return fit._replace(fitted=fitted)
+        return Fit(method, fitted, fit.record)
+
+    def trial_fit(self, examples: Examples, rng: np.random.Generator) -> Fitted:
+        whitened, problem, ridge = self._problem(examples, rng)
+        return Fitted(
+            examples.encoding, whitened.kernel, LinearMap(whitened.axes @ problem.solve(ridge))
+        )
 
     def learn(self, examples: Examples, rng: np.random.Generator) -> tuple[Fitted, FitRecord]:
-        from scipy.linalg import solve_triangular  # slow to import
-
-        scales = self.scales
-        assert scales
-        inputs = examples.every(len(examples.usable) // max(_CANDIDATES, self.points) + 1)[0].inputs
-        tolerance, width = max(_RESOLVED * scales.noise, _FINEST), inputs.shape[1]
-        kernel, factor = Kernel.of(inputs, scales.lengths, tolerance, self.points, rng)
-        # In these coordinates the prior on the weights is a plain ridge.
-        axes = np.diag(np.sqrt(scales.linear / np.append(np.full(len(factor) + width, width), 1)))
-        axes[: len(factor), : len(factor)] = solve_triangular(factor.T, np.eye(len(factor)))
-        problem = LeastSquares.of_measured(
-            lambda: ((features @ axes, labels) for features, labels in kernel.blocks(examples))
-        )
-        weights, dim = problem.solve(ridge := scales.noise / problem.rows), examples.train.dim
-        doubts = axes @ problem.doubts(ridge, _VARIANTS * dim)
-        # A draw of the process, less what the points explain of it (Wilson et al. 2020).
-        draws, inverse = (
-            rng.normal(size=(2 * len(kernel.frequencies), _VARIANTS * dim)),
-            axes[:, : len(factor)],
-        )
-        explained = inverse @ solve_triangular(
-            factor, kernel.waves(kernel.points) @ draws, lower=True
-        )
-        doubts = np.vstack([np.sqrt(scales.noise) * doubts - explained, draws]) * np.sqrt(
-            scales.amplitude
-        )
-        variants = doubts.reshape(-1, _VARIANTS, dim).swapaxes(0, 1)
-        output = LinearMap(axes @ weights, variants=variants.copy("C"), limits=_limits(examples))
-        log = [{"epoch": 1, "loss": problem.error(weights)}]
-        return Fitted(examples.encoding, kernel, output), FitRecord(log)
+        assert self.scales
+        whitened, problem, ridge = self._problem(examples, rng)
+        blocks, dim, axes = partial(whitened.blocks, examples), examples.train.dim, whitened.axes
+        found, facts = steady_fit(examples, whitened, blocks, problem, ridge)
+        doubts = np.sqrt(self.scales.noise) * problem.doubts(ridge, _VARIANTS * dim)
+        variants = np.sqrt(self.scales.amplitude) * whitened.with_draws(doubts, rng)
+        variants = variants.reshape(-1, _VARIANTS, dim).swapaxes(0, 1).copy("C")
+        output = LinearMap(axes @ found.weights, variants=variants, limits=_limits(examples))
+        if found.tether.size:
+            tether = np.vstack([axes @ found.tether[:-1], found.tether[-1:]])
+            output = replace(output, tether=tether, doubts=axes @ found.doubts)
+        log = [{"epoch": 1, "loss": problem.error(found.weights)}]
+        return Fitted(examples.encoding, whitened.kernel, output), FitRecord(log, facts)
 
     def parts(
         self, encoding: Encoding, features: Arrays, regressor: Arrays
@@ -156,6 +151,20 @@ class GP(Method):
         return Kernel(
             features["points"], features["lengths"], features["frequencies"]
         ), LinearMap.restored(regressor)
+
+    def _problem(
+        self, examples: Examples, rng: np.random.Generator
+    ) -> tuple[Whitened, LeastSquares, float]:
+        """The features, their least squares, and the ridge that the noise implies."""
+        scales = self.scales
+        assert scales
+        inputs = examples.every(len(examples.usable) // max(_CANDIDATES, self.points) + 1)[0].inputs
+        tolerance = max(_RESOLVED * scales.noise, _FINEST)
+        whitened = Whitened.of(
+            *Kernel.of(inputs, scales.lengths, tolerance, self.points, rng), scales.linear
+        )
+        problem = LeastSquares.of_measured(partial(whitened.blocks, examples))
+        return whitened, problem, scales.noise / problem.rows
 
     def _embeddings(self, train: Series) -> list[Embedding]:
         """Over about one of the record's cycles, and over a few samples; the likeliest first."""
@@ -182,26 +191,28 @@ class GP(Method):
         encoded, labels = examples[np.sort(rng.permutation(examples.usable)[: self.rows])]
         return replace(self, scales=_scales(encoded, labels, train))
 
-    def _fits(self, train: Series, stages: int) -> list[Fitted]:
-        """Without smoothing, and after each of the `stages`."""
-        scales = self.scales
+    def _fits(self, train: Series, stages: int) -> list[tuple[Fitted, Self, Series]]:
+        """Trial fits without smoothing, and after each of the `stages`; with what gave each."""
+        scales, rng, latest = self.scales, np.random.default_rng(self.seed), (self, train)
         assert scales
-        rng = np.random.default_rng(self.seed)
 
         def refit(series: Series, error: Array) -> Fitted:
+            nonlocal latest
             examples = self.examples(series, rng)
             spread = examples.encoding.label_scaler.spread
             noise = float(np.mean(np.square(error[spread > 0] / spread[spread > 0])))
             method = replace(self, scales=replace(scales, noise=noise / scales.amplitude))
-            return method.for_trials().trial_fit(examples, rng)
+            latest = method.for_trials(), series
+            return latest[0].trial_fit(examples, rng)
 
-        first = (self.for_trials() if stages else self).trial_fit(self.examples(train, rng), rng)
-        return [first, *islice(smoothed_fits(first, train, refit), stages)]
+        first = self.for_trials().trial_fit(self.examples(train, rng), rng)
+        later = islice(smoothed_fits(first, train, refit), stages)
+        return [(fitted, *latest) for fitted in chain([first], later)]
 
 
 def _limits(examples: Examples) -> Array | None:
-    """Far from the data only the linear part is left, which may be unstable. Inputs can lead
-    anywhere, so a record that they drive has no limits."""
+    """The record has shown that its law keeps to a range, and a draw that does not is wrong. Inputs
+    can lead anywhere, so a record that they drive has no limits."""
     if examples.encoding.layout.label != "state" or not examples.train.parameters.all():
         return None
     labels = examples.encoding.label_scaler.scale(examples.train.interpolated().values)

@@ -114,7 +114,8 @@ class Auto(Forecaster):
         rivals = sorted((t for t in close if t.blends), key=merit)
         rivals = [trial for trial in rivals if trial.loss <= _TIED * rivals[0].loss]
         if self.combine and len(rivals) > 1 and rivals[0] in chosen and not is_clean():
-            chosen = blended(rivals, np.array([burden(trial) for trial in rivals]), folds)
+            plain = min((t.loss for t in trials if burden(t) == 1), default=np.inf)
+            chosen = blended(rivals, np.array([burden(trial) for trial in rivals]), folds, plain)
         record = self._adopt(chosen, folds)
         trials.sort(key=lambda trial: (-chosen.get(trial, 0), trial.outcome != "tried", trial.loss))
         record.facts["ranking"] = [trial.row() for trial in trials]

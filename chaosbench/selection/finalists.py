@@ -56,9 +56,12 @@ def validate_again(trials: list[Trial], validation: Validation, seconds: float) 
     return False
 
 
-def blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> dict[Trial, float]:
-    """The weights that are not 0, largest first. A blend with any tuned model bears the handicap,
-    less where the luck of several cancels."""
+def blended(
+    trials: list[Trial], burdens: Array, folds: list[Validation], baseline: float
+) -> dict[Trial, float]:
+    """The weights that are not 0, largest first. The luck of several tuned models partly cancels,
+    which favours a blend of them over one. It must still beat the `baseline`'s loss by the whole of
+    their burden, or the first of the `trials` stands alone."""
     scored = []
     for *fits, fold in zip(*(trial.fits for trial in trials), folds, strict=False):
         each = [fold.forecasts(fit, context=max(one.context for one in fits)) for fit in fits]
@@ -66,11 +69,16 @@ def blended(trials: list[Trial], burdens: Array, folds: list[Validation]) -> dic
 
     def loss(weights: Array) -> float:
         losses = [fold.loss_of(task, weighted_mean(each, weights)) for fold, task, each in scored]
+        return float(np.exp(np.log(losses).mean()))
+
+    def burdened(weights: Array) -> float:
         tuned = weights[burdens > 1]
         luck = (burdens.max() - 1) * (tuned @ tuned / tuned.sum() ** 2 if tuned.any() else 0)
-        return float(np.exp(np.log(losses).mean()) * (1 + luck))
+        return loss(weights) * (1 + luck)
 
-    weights = best_weights(len(trials), loss)
+    weights = best_weights(len(trials), burdened)
+    if loss(weights) * burdens[weights > 0].max() > baseline:
+        weights = np.eye(len(trials))[0]
     return {
         trials[at]: float(weights[at]) for at in np.argsort(-weights, stable=True) if weights[at]
     }

@@ -107,6 +107,13 @@ def test_noise_alone_is_forecast_as_its_mean(walks):
     assert forecast == pytest.approx(np.full((3, 1), data[-1] * walks), abs=0.5)
 
 
+def test_free_runs_go_on_past_events_that_it_has_hardly_seen():
+    data = np.round(lorenz(1000, 0.083)[:, :1] ** 2)
+    run = gp(data, "model.dimension=12", "model.smoothing=0")
+    late = run.guarded_forecasts(windows(data, 100)[::90], 600)
+    assert not late.diverged.any() and (late.values[:, -100:].std(axis=1) > 0.2 * data.std()).all()
+
+
 def test_a_long_record_takes_few_points():
     data = lorenz(8000, 0.05)
     fitted = gp(data, "model.dimension=1", "model.points=200")

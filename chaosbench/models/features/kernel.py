@@ -78,3 +78,32 @@ class Kernel(Features):
 
     def state(self) -> Arrays:
         return {"points": self.points, "lengths": self.lengths, "frequencies": self.frequencies}
+
+
+@dataclass(frozen=True, eq=False)
+class Whitened(Features):
+    """A `kernel`'s features times the `axes`, in which the prior on their weights is a plain ridge."""
+
+    kernel: Kernel
+    axes: Array
+
+    @classmethod
+    def of(cls, kernel: Kernel, factor: Array, linear: float) -> Self:
+        """From the Cholesky `factor` of its points, and the variance of the `linear` part."""
+        from scipy.linalg import solve_triangular  # slow to import
+
+        count, width = kernel.points.shape
+        axes = np.diag(np.sqrt(linear / np.append(np.full(count + width, width), 1)))
+        axes[:count, :count] = solve_triangular(factor.T, np.eye(count))
+        return cls(kernel, axes)
+
+    def read(self, encoded: Encoded, hidden: Hidden) -> tuple[Array, Hidden]:
+        return self.kernel.read(encoded, None)[0] @ self.axes, None
+
+    def with_draws(self, weights: Array, rng: np.random.Generator) -> Array:
+        """For each column of these `weights`, those of the kernel's features and waves. They add a
+        draw of the process, less what the points explain of it (Wilson et al. 2020)."""
+        kernel, count = self.kernel, len(self.kernel.points)
+        draws = rng.normal(size=(2 * len(kernel.frequencies), weights.shape[1]))
+        explained = self.axes[:count].T @ (kernel.waves(kernel.points) @ draws)
+        return np.vstack([self.axes @ (weights - explained), draws])

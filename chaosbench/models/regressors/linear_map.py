@@ -17,7 +17,7 @@ class LinearMap:
     Where either fails, the output is the anchor's. `cure` says what was done to steady the weights.
 
     `variants` [count, width, dim] are changes of the weights, as large as the data leave open.
-    They may read further features. The output is held within any `limits` [2, dim].
+    They may read further features. One whose output leaves any `limits` [2, dim] is lost.
     """
 
     weights: Array
@@ -31,12 +31,15 @@ class LinearMap:
         width, dim = self.weights.shape[-2:]
         copies = len(self.weights) if self.weights.ndim == 3 else 1
         outputs = (features.reshape(copies, -1, width) @ self.weights).reshape(-1, dim)
-        if not self.tether.size:
-            return outputs if self.limits is None else outputs.clip(*self.limits)
-        tame = features @ self.tether[:-1]
-        known = (np.abs(outputs - tame) <= self.tether[-1]).all(axis=1)
-        known &= np.square(features @ self.doubts).sum(axis=1) <= 1
-        return np.where(known[:, None], outputs, tame)
+        if self.tether.size:
+            features = features[:, : len(self.tether) - 1]
+            tame = features @ self.tether[:-1]
+            known = (np.abs(outputs - tame) <= self.tether[-1]).all(axis=1)
+            known &= np.square(features @ self.doubts).sum(axis=1) <= 1
+            outputs = np.where(known[:, None], outputs, tame)
+        if self.limits is None or copies == 1:
+            return outputs
+        return np.where(outputs.clip(*self.limits) == outputs, outputs, np.nan)
 
     def varied(self, copies: int, gain: float) -> Self:
         """With other weights for each of the `copies`, in opposite pairs."""
