@@ -1,6 +1,7 @@
 """Type names. The ranges on settings are enforced when a component is built from a config."""
 
-from typing import Annotated, Any
+from inspect import signature
+from typing import Annotated, Any, Self
 
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
@@ -21,6 +22,17 @@ Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Ge(0), Lt(1)]
 Factor = Annotated[float, Gt(0), Le(1)]
+
+
+class Saved:
+    """For a dataclass whose fields are each a number or an array."""
+
+    def state(self) -> Arrays:
+        return {key: np.asarray(getattr(self, key)) for key in signature(type(self)).parameters}
+
+    @classmethod
+    def restored(cls, state: Arrays) -> Self:
+        return cls(**{key: value if value.ndim else value.item() for key, value in state.items()})
 
 
 def prefixed(prefix: str, state: Arrays) -> Arrays:

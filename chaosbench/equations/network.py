@@ -1,10 +1,10 @@
 """A law whose rule is a small network, for states of which no equations are known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from chaosbench.dynamics.forecaster import INPUTS, TIME
 from chaosbench.equations.binding import bind
 from chaosbench.equations.law import Law
 from chaosbench.equations.statement import Parameter, Statement
-from chaosbench.typedefs import Array, Arrays, Indices
+from chaosbench.typedefs import Array, Indices, Saved
 
 _FADING = 0.1  # how far beyond the walls the rule has faded to a half
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Network:
+class Network(Saved):
     """The Function  turn · W [x, products of the states, tanh(U x)],  of x = [states, forcing, 1].
 
     Of its `size` states, the first `measured` are a record's columns. There are products up to that
@@ -142,14 +142,6 @@ class Network:
             if products.size:
                 path[-1] += products @ np.append(path[-2], 1)[self.products].prod(axis=0)
         return np.array(path)
-
-    def state(self) -> Arrays:
-        return {key.name: np.asarray(getattr(self, key.name)) for key in fields(self)}
-
-    @classmethod
-    def restored(cls, state: Arrays) -> Self:
-        settings: dict[str, Any] = {key: v if v.ndim else v.item() for key, v in state.items()}
-        return cls(**settings)
 
     def _weights(self, arguments: Sequence[Any]) -> tuple[Array, Array]:
         values, cut = np.array(arguments[self.size :][: self.parameters]), self.size * self.width

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, Protocol, Self
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from chaosbench.data.angles import wrapped
 from chaosbench.data.gaps import interpolated
 from chaosbench.dynamics.rollout import Dynamics, State
-from chaosbench.typedefs import Array, Arrays, Flags, Indices
+from chaosbench.typedefs import Array, Flags, Indices, Saved
 
 _SHARPEST = 1e-3  # of the members' spread: a measurement is taken as no more exact than that
 _RECENT = 0.1  # the weight of the latest sample in the running surprise
@@ -55,7 +55,7 @@ class Analysis(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Filter:
+class Filter(Saved):
     """Reads the last `steps` samples of a history, which have that `noise` [columns]. A step of the
     model errs by `error` [size], and the members' spread grows by `inflation` after each. Both may
     also be given for each start.
@@ -74,14 +74,6 @@ class Filter:
     passes: int
     adaptive: bool = True
     gate: float = math.inf
-
-    def state(self) -> Arrays:
-        return {key.name: np.asarray(getattr(self, key.name)) for key in fields(self)}
-
-    @classmethod
-    def restored(cls, state: Arrays) -> Self:
-        settings: dict[str, Any] = {key: v if v.ndim else v.item() for key, v in state.items()}
-        return cls(**settings)
 
     def estimate(
         self, dynamics: Dynamics, view: View, history: Array, drive: Array, memory: int

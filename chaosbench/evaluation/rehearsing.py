@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -141,8 +141,14 @@ def calibrated(folds: list[_Fold], centre: Centre | None) -> Spread:
         spread = _from_errors(folds, [np.median(one, axis=1) for one in found], steps)
         errors = [fold.errors(one[:, :, :steps]) for fold, one in zip(folds, found, strict=True)]
         kept, added = _shares(folds, np.concatenate(errors), spread)
-        centre = centre or ("path" if large else _best_centre(folds, found))
-        return replace(spread, kept=kept, added=added, gain=gain, centre=centre)
+        centres = [centre] if centre else get_args(Centre)[: 1 if large else None]
+        options = [(one, gain / share) for one in centres for share in (1, _RUNG)]
+        centre, sharper = min(
+            options, key=lambda one: _loss(folds, one[0], partial(members, one[1], False))
+        )
+        return replace(
+            spread, kept=kept, added=added, gain=gain, centre=centre, centre_gain=sharper
+        )
 
 
 def _score(folds: list[_Fold], members: list[Array]) -> float:
@@ -167,18 +173,17 @@ def _best_gain(score: Callable[[float], float], luck: float) -> float:
     return gain
 
 
-def _best_centre(folds: list[_Fold], members: list[Array]) -> Centre:
-    def loss(centre: Centre) -> float:
-        each = [
-            replace(fold.validation, floor=_FELT).loss_of(
-                fold.task, fold.path if centre == "path" else centre_of(one, centre)
-            )
-            for fold, one in zip(folds, members, strict=True)
-        ]
-        return float(np.exp(np.log(each).mean())) * (GAIN if centre == "path" else 1)
-
-    options: tuple[Centre, ...] = "path", "mean", "median"
-    return min(options, key=loss)
+def _loss(folds: list[_Fold], centre: Centre, members: Callable[[], list[Array]]) -> float:
+    """Of that forecast, on validation. The path, which is far cheaper, has a head start."""
+    path = centre == "path"
+    forecasts = (
+        [fold.path for fold in folds] if path else [centre_of(one, centre) for one in members()]
+    )
+    each = [
+        replace(fold.validation, floor=_FELT).loss_of(fold.task, forecast)
+        for fold, forecast in zip(folds, forecasts, strict=True)
+    ]
+    return float(np.exp(np.log(each).mean())) * (GAIN if path else 1)
 
 
 def _from_errors(folds: list[_Fold], forecasts: list[Array], steps: int) -> Spread:

@@ -12,6 +12,7 @@ from chaosbench.evaluation import scores
 from chaosbench.evaluation.summary import End, Scores, TargetScores, Times, ValidTime
 from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.models.guard import Forecasts
+from chaosbench.models.members import Centred
 from chaosbench.typedefs import Array, Flags, Indices
 
 USEFUL_ACC = 0.6
@@ -67,7 +68,7 @@ def forecast_starts(model: Predictor, task: HeldOutTask) -> Forecasts:
     """Closed-loop forecasts from every start."""
     context_of(model, task.train_steps)
     histories, drive = task.histories(length := task.guard.context(model)), task.drive(length)
-    if not model.batched or is_built_in(model):
+    if not model.batched or is_built_in(model.model if isinstance(model, Centred) else model):
         return task.guard.forecast(model, histories, task.horizon, drive)
     # The first start's future is in the most of the other histories, and they are yet to be seen.
     first = np.zeros(len(histories), int)

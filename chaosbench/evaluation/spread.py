@@ -28,7 +28,8 @@ class Spread:
     the guard's drift logs they are of the logarithm.
 
     Successive errors have the correlation `memory` [dim], and the variables' are mixed by `mixing`
-    [count, dim] where that is known. The forecast is the ensemble's `centre`, or the model's path.
+    [count, dim] where that is known. The forecast is the model's path, or the `centre` of its
+    ensemble at the `centre_gain`.
     """
 
     widths: Array
@@ -38,6 +39,7 @@ class Spread:
     mixing: Array
     gain: float = 1.0
     centre: Centre = "path"
+    centre_gain: float = 1.0
 
     @classmethod
     def of_widths(cls, widths: Array) -> Self:
@@ -48,7 +50,9 @@ class Spread:
         return cls(widths=widths, kept=0 * ones, added=ones, memory=memory, mixing=mixing)
 
     def forecaster(self, model: Predictor, guard: Guard) -> Predictor:
-        return model if self.centre == "path" else Centred(model, guard, self.centre, self.gain)
+        return (
+            model if self.centre == "path" else Centred(model, guard, self.centre, self.centre_gain)
+        )
 
     def members(
         self,

@@ -82,7 +82,8 @@ class GP(Method):
         steps = min(self.horizon, _TRIAL_STEPS)
         early = [False, True] if len(train) < SHORT else [False]
         folds = [Validation(train, steps, _TRIAL_EFFORT, early=one) for one in early]
-        plain = (replace(self, **asdict(one))._scaled(train) for one in self._embeddings(train))
+        embeddings = self._embeddings(train)
+        plain = (replace(self, **asdict(one))._scaled(train) for one in embeddings)
 
         def losses(method: GP, stages: int) -> Array:
             """Without smoothing, and after every other one of the `stages`."""
@@ -93,7 +94,7 @@ class GP(Method):
                 found.append([fold.loss(fitted) for fitted, _, _ in fits[::2]])
             return np.exp(np.log(found).mean(axis=0))
 
-        ranking = search(plain, lambda method: losses(method, 0)[0], "embedding", 6)
+        ranking = search(plain, lambda method: losses(method, 0)[0], "embedding", len(embeddings))
         tried = [asdict(method.layout.embedding) | {"loss": loss} for loss, method in ranking]
         best = ranking[0][1].noting(tried=tried)
         smoothable = [m for _, m in ranking if can_smooth(train, m.layout.memory)][:2]
@@ -148,9 +149,8 @@ class GP(Method):
     def parts(
         self, encoding: Encoding, features: Arrays, regressor: Arrays
     ) -> tuple[Kernel, LinearMap]:
-        return Kernel(
-            features["points"], features["lengths"], features["frequencies"]
-        ), LinearMap.restored(regressor)
+        kernel = Kernel(features["points"], features["lengths"], features["frequencies"])
+        return kernel, LinearMap.restored(regressor)
 
     def _problem(
         self, examples: Examples, rng: np.random.Generator

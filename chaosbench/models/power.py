@@ -34,7 +34,8 @@ class Power:
         """For the variables that are never negative, and fall below half of their greatest."""
         low, high = np.fmin.reduce(train.values), np.fmax.reduce(train.values)
         own = (low >= 0) & (2 * low < high) & (power != 1)
-        offsets = np.maximum(_OFFSET * Scaler.fit(train.values).mean - low, 0)
+        room = _OFFSET * Scaler.fit(train.values).mean
+        offsets = np.maximum(room - low, 0 if power else room / 5)
         return cls(np.where(own, power, 1.0), np.where(own, offsets, 0))
 
     @classmethod
@@ -64,12 +65,12 @@ class Power:
         return min(options, key=score)
 
     def lift(self, values: Array) -> Array:
-        """Of a value below 0, that of 0; or for the logarithm, of a tiny one."""
+        """A value below 0 counts as 0."""
         lifted = np.array(values)
         for at in np.flatnonzero(self.powers != 1):
             shifted = np.maximum(values[..., at], 0) + self.offsets[at]
             power = self.powers[at]
-            lifted[..., at] = shifted**power if power else np.log(np.maximum(shifted, 1e-300))
+            lifted[..., at] = shifted**power if power else np.log(shifted)
         return lifted
 
     def lower(self, lifted: Array) -> Array:

@@ -82,7 +82,7 @@ class Kernel(Features):
 
 @dataclass(frozen=True, eq=False)
 class Whitened(Features):
-    """A `kernel`'s features times the `axes`, in which the prior on their weights is a plain ridge."""
+    """A `kernel`'s features times the `axes`, in which their prior is a plain ridge."""
 
     kernel: Kernel
     axes: Array
