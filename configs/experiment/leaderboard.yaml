@@ -2,6 +2,7 @@
 # With -m: every model on every bundled system. `make leaderboard` adds seeds and harder tests.
 evaluator:
   baselines: [] # they are jobs of their own
+  members: 0 # it ranks single paths
 hydra:
   sweeper:
     params:

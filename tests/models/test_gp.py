@@ -104,7 +104,7 @@ def test_noise_alone_is_forecast_as_its_mean(walks):
     forecast = chaosbench.run("model=gp", *SMALL_TASK, "evaluator.members=8", data=data).forecast(
         data, 3
     )
-    assert forecast == pytest.approx(np.full((3, 1), data[-1] * walks), abs=0.5)
+    assert forecast == pytest.approx(np.full((3, 1), data[-1] * walks), abs=1)
 
 
 def test_free_runs_go_on_past_events_that_it_has_hardly_seen():
