@@ -1,9 +1,9 @@
 """The calibrated ensemble of any model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from chaosbench.dynamics.forecaster import Predictor
 from chaosbench.evaluation.bands import COVERAGE
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.models.members import Centre, Centred, chunks, own_members
-from chaosbench.typedefs import Array, Arrays
+from chaosbench.typedefs import Array, Arrays, Saved
 
 _USUAL_MEMORY = 0.9
 _WIDEST_LOG = 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Spread:
+class Spread(Saved):
     """At each lead a member is  m + kept · (x - m) + added · e.
 
     Here x is a member of the model's own ensemble at that `gain`, m is their median, and e is a
@@ -95,14 +95,12 @@ class Spread:
         return quantiles[ranks] / normal.inv_cdf((1 + COVERAGE) / 2)
 
     def state(self) -> Arrays:
-        state = {key.name: getattr(self, key.name) for key in fields(self)}
-        state["centre"] = get_args(Centre).index(self.centre)
-        return {key: np.asarray(value) for key, value in state.items()}
+        return super().state() | {"centre": np.array(get_args(Centre).index(self.centre))}
 
     @classmethod
     def restored(cls, state: Arrays) -> Self:
-        settings: dict[str, Any] = {key: v if v.ndim else v.item() for key, v in state.items()}
-        return cls(**settings | {"centre": get_args(Centre)[settings["centre"]]})
+        centre = get_args(Centre)[state["centre"].item()]
+        return super().restored(state | {"centre": np.array(centre)})
 
     def _widths(self, steps: int, guard: Guard) -> Array:
         """Past the last lead they go on growing by the power of the lead that they last grew by,
