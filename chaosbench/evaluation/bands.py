@@ -11,7 +11,7 @@ COVERAGE = 0.9
 _FEWEST, _ENOUGH = 3, 20  # independent errors
 _CHANGED, _LEAST_RATIO = 0.25, 0.5
 _PAIRS = 500
-_WIDEST_LOG = 20
+WIDEST_LOG = 20
 _BLOCK = 100_000  # errors at a time
 
 
@@ -48,7 +48,7 @@ def lead_blocks(steps: int) -> list[Indices]:
 def band(values: Array, widths: Array, drift: Drift) -> tuple[Array, Array]:
     """The low and the high end of the band with these `half_widths` round a forecast."""
     # A forecast of zero, or one that errs by many powers of ten, has no proportion to keep.
-    widths = np.where(drift.logged & ((values <= 0) | (widths > _WIDEST_LOG)), np.nan, widths)
+    widths = np.where(drift.logged & ((values <= 0) | (widths > WIDEST_LOG)), np.nan, widths)
     return drift.lower(drift.lift(values) - widths), drift.lower(drift.lift(values) + widths)
 
 

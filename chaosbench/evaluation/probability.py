@@ -13,10 +13,16 @@ from chaosbench.evaluation.spread import Spread, central
 from chaosbench.evaluation.summary import EnsembleScores
 from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.models.guard import Forecasts
-from chaosbench.typedefs import Array
+from chaosbench.typedefs import Array, Flags
 
 _VALUES = 2_500_000  # of all the members that are scored, unless that leaves too few starts
 _FEWEST_STARTS = 6
+
+
+def member_errors(members: Array, truth: Array, angles: Flags) -> Array:
+    """Of `members` [starts, members, steps, dim]. Those of an angle all take the same turn."""
+    middle = np.median(members, axis=1, keepdims=True)
+    return members - middle + wrapped(middle - truth[:, None], angles)
 
 
 def crps(errors: Array) -> Array:
@@ -66,8 +72,7 @@ class Probability:
         sums, starts = np.zeros((5, task.horizon, series.dim)), []
         for rows, found in spread.members(model, task.guard, *given, members):
             truth = series.values[task.starts[rows, None] + np.arange(task.horizon)]
-            middle = np.median(found, axis=1, keepdims=True)
-            errors = found - middle + wrapped(middle - truth[:, None], series.angles)
+            errors = member_errors(found, truth, series.angles)
             known, (low, high) = ~np.isnan(truth), central(errors, COVERAGE)
             inside = (low <= 0) & (high >= 0)
             parts = crps(errors), errors.var(axis=1), errors.mean(axis=1) ** 2, inside, known

@@ -9,7 +9,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from chaosbench.data.angles import wrapped
 from chaosbench.data.gaps import interpolated
 from chaosbench.data.task import Task
 from chaosbench.dynamics.draws import Draws
@@ -24,7 +23,7 @@ from chaosbench.dynamics.forecaster import (
 )
 from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.bands import COVERAGE, half_widths, lead_blocks
-from chaosbench.evaluation.probability import by_width, crps
+from chaosbench.evaluation.probability import by_width, crps, member_errors
 from chaosbench.evaluation.spread import Spread, central
 from chaosbench.evaluation.task import HeldOutTask
 from chaosbench.models.guard import Guard
@@ -48,6 +47,7 @@ _ADDED = (0.0, 0.15, 0.3, 0.5, 0.75, 1.0)
 _MISSED, _CAUTION = 10.0, 5.0  # weights of the coverage, and of leaving the ensemble as it is
 _PROBES, _APART = 10, 12  # leads of a block; and variables, up to which each has its own
 _FELT = 0.01  # of the spread: smaller errors are no reason to forecast by an ensemble
+_AS_GOOD = 1.03  # times the least validation loss, within which the RMSE chooses the forecast
 _MIXED = 100  # errors that give the mixing
 
 
@@ -85,8 +85,7 @@ class _Fold:
         """Of `values` [starts, members, steps, dim], in the logarithm where the drift has that."""
         series, drift = self.task.observed, self.guard.drift
         truth = drift.track(series.values)[self.task.starts[:, None] + np.arange(values.shape[2])]
-        middle = np.median(values := drift.lift(values), axis=1, keepdims=True)
-        return values - middle + wrapped(middle - truth[:, None], series.angles)
+        return member_errors(drift.lift(values), truth, series.angles)
 
     def independent(self, lead: float) -> float:
         """How many of its starts are, at that `lead`."""
@@ -115,8 +114,7 @@ def rehearsed(
 
 
 def calibrated(folds: list[_Fold], centre: Centre | None) -> Spread:
-    """Where the `centre` is None, it is the one that lowers the validation loss clearly, or else
-    the path."""
+    """Where the `centre` is None, it is chosen by `_losses`."""
     guard = folds[0].guard
     with reporting(None), np.errstate(all="ignore"):
         steps, dim = min(fold.task.horizon for fold in folds), guard.extent.shape[1]
@@ -143,9 +141,11 @@ def calibrated(folds: list[_Fold], centre: Centre | None) -> Spread:
         kept, added = _shares(folds, np.concatenate(errors), spread)
         centres = [centre] if centre else get_args(Centre)[: 1 if large else None]
         options = [(one, gain / share) for one in centres for share in (1, _RUNG)]
-        centre, sharper = min(
-            options, key=lambda one: _loss(folds, one[0], partial(members, one[1], False))
-        )
+        losses = np.array([_losses(folds, one, partial(members, g, False)) for one, g in options])
+        typical, squared = losses.T
+        centre, sharper = options[
+            np.where(typical <= _AS_GOOD * typical.min(), squared, np.inf).argmin()
+        ]
         return replace(
             spread, kept=kept, added=added, gain=gain, centre=centre, centre_gain=sharper
         )
@@ -173,17 +173,16 @@ def _best_gain(score: Callable[[float], float], luck: float) -> float:
     return gain
 
 
-def _loss(folds: list[_Fold], centre: Centre, members: Callable[[], list[Array]]) -> float:
-    """Of that forecast, on validation. The path, which is far cheaper, has a head start."""
-    path = centre == "path"
-    forecasts = (
-        [fold.path for fold in folds] if path else [centre_of(one, centre) for one in members()]
-    )
-    each = [
-        replace(fold.validation, floor=_FELT).loss_of(fold.task, forecast)
-        for fold, forecast in zip(folds, forecasts, strict=True)
-    ]
-    return float(np.exp(np.log(each).mean())) * (GAIN if path else 1)
+def _losses(folds: list[_Fold], centre: Centre, members: Callable[[], list[Array]]) -> Array:
+    """The validation loss of that forecast, and the same mean of its RMSE. The first forgives a
+    path its errors once it is lost, and the second does not. There the path, which is far cheaper,
+    has a head start."""
+    path, each = centre == "path", []
+    for at, fold in enumerate(folds):
+        forecast = fold.path if path else centre_of(members()[at], centre)
+        validation = replace(fold.validation, floor=_FELT)
+        each.append([loss(fold.task, forecast) for loss in (validation.loss_of, validation.rmse)])
+    return np.exp(np.log(each).mean(axis=0)) * [1, GAIN if path else 1]
 
 
 def _from_errors(folds: list[_Fold], forecasts: list[Array], steps: int) -> Spread:
@@ -194,11 +193,12 @@ def _from_errors(folds: list[_Fold], forecasts: list[Array], steps: int) -> Spre
     widths = interpolated(widths)
     widths = np.where(np.isnan(widths), np.ptp(folds[0].guard.extent, axis=0) / 2, widths)
     errors = np.concatenate([fold.errors(one[:, None, :steps])[:, 0] for fold, one in pairs])
+    worst = np.fmax.reduce(np.abs(errors[:, 0]))
     errors = np.nan_to_num(errors / widths, posinf=0, neginf=0).clip(-3, 3)
     memory = (errors[:, 1:] * errors[:, :-1]).sum(axis=(0, 1)) / np.square(errors).sum(axis=(0, 1))
     flat = errors.reshape(-1, errors.shape[2])
     mixing: Any = np.linalg.qr(np.random.default_rng(0).permutation(flat)[:_MIXED], mode="r")
-    return replace(Spread.of_widths(widths), memory=np.nan_to_num(memory), mixing=mixing)
+    return replace(Spread.of_widths(widths, worst), memory=np.nan_to_num(memory), mixing=mixing)
 
 
 def _shares(folds: list[_Fold], errors: Array, spread: Spread) -> tuple[Array, Array]:

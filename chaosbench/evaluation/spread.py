@@ -9,13 +9,12 @@ import numpy as np
 
 from chaosbench.dynamics.draws import Draws
 from chaosbench.dynamics.forecaster import Predictor
-from chaosbench.evaluation.bands import COVERAGE
+from chaosbench.evaluation.bands import COVERAGE, WIDEST_LOG
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.models.members import Centre, Centred, chunks, own_members
-from chaosbench.typedefs import Array, Arrays, Saved
+from chaosbench.typedefs import Array, Arrays, Indices, Saved
 
 _USUAL_MEMORY = 0.9
-_WIDEST_LOG = 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,7 +28,7 @@ class Spread(Saved):
 
     Successive errors have the correlation `memory` [dim], and the variables' are mixed by `mixing`
     [count, dim] where that is known. The forecast is the model's path, or the `centre` of its
-    ensemble at the `centre_gain`.
+    ensemble at the `centre_gain`. `worst` [dim] is the largest error of a first step.
     """
 
     widths: Array
@@ -37,17 +36,21 @@ class Spread(Saved):
     added: Array
     memory: Array
     mixing: Array
+    worst: Array
     gain: float = 1.0
     centre: Centre = "path"
     centre_gain: float = 1.0
 
     @classmethod
-    def of_widths(cls, widths: Array) -> Self:
+    def of_widths(cls, widths: Array, worst: Array | None = None) -> Self:
         """The same from every start."""
         dim = widths.shape[1]
         memory, mixing = np.full(dim, _USUAL_MEMORY), np.zeros((0, dim))
         ones = np.ones(widths.shape)
-        return cls(widths=widths, kept=0 * ones, added=ones, memory=memory, mixing=mixing)
+        worst = widths[0] if worst is None else worst
+        return cls(
+            widths=widths, kept=0 * ones, added=ones, memory=memory, mixing=mixing, worst=worst
+        )
 
     def forecaster(self, model: Predictor, guard: Guard) -> Predictor:
         return (
@@ -62,9 +65,11 @@ class Spread(Saved):
         drive: Array | None,
         forecasts: Forecasts,
         count: int,
+        behind: Indices | None = None,
     ) -> Iterator[tuple[slice, Array]]:
         """A few starts at a time, with `count` members about each of their guarded `forecasts`:
-        [starts, count, steps, dim]."""
+        [starts, count, steps, dim]. A start that is some steps `behind` gets the errors that they
+        would add."""
         (starts, steps, dim), drift = forecasts.values.shape, guard.drift
         leads = np.minimum(np.arange(steps), len(self.widths) - 1)
         errors = self.errors(count, steps) * self._widths(steps, guard)
@@ -79,12 +84,17 @@ class Spread(Saved):
                 own = middle + self.kept[leads] * (own - middle) + self.added[leads] * errors
                 sound = np.arange(steps) < (forecasts.sound * ~forecasts.replaced)[rows, None]
                 found = np.where(sound[:, None, :, None] & ~np.isnan(own), own, found)
-            yield rows, guard.floored(drift.lower(found), history[rows])
+            for at in np.flatnonzero(behind[rows]) if behind is not None else ():
+                found[at] += self._later_errors(count, steps, int(behind[rows][at]), guard)
+            yield rows, guard.possible(drift.lower(found), history[rows])
 
-    def errors(self, count: int, steps: int) -> Array:
+    def errors(self, count: int, steps: int, seed: int = 0) -> Array:
         """[count, steps, dim], in units of the half-width. Each lead has the same quantiles."""
         dim, normal = len(self.memory), NormalDist()
-        stream, found = Draws(count).stream("errors", len(self.mixing) or dim), list[Array]()
+        stream, found = (
+            Draws(count, seed=seed).stream("errors", len(self.mixing) or dim),
+            list[Array](),
+        )
         for _ in range(steps):
             new = next(stream) @ self.mixing if len(self.mixing) else next(stream)
             found.append(
@@ -102,6 +112,14 @@ class Spread(Saved):
         centre = get_args(Centre)[state["centre"].item()]
         return super().restored(state | {"centre": np.array(centre)})
 
+    def _later_errors(self, count: int, steps: int, lag: int, guard: Guard) -> Array:
+        """One that lags by all the leads there are could be anywhere."""
+        widths = np.maximum.accumulate(self._widths(steps + lag, guard))
+        later = widths[lag:]
+        if lag >= len(self.widths):
+            later = np.maximum(later, np.where(guard.drift.drifts, 0, _half_range(guard)))
+        return self.errors(count, steps, seed=1) * np.sqrt(later**2 - widths[:steps] ** 2)
+
     def _widths(self, steps: int, guard: Guard) -> Array:
         """Past the last lead they go on growing by the power of the lead that they last grew by,
         to at most half the range of a variable that has one."""
@@ -112,11 +130,15 @@ class Spread(Saved):
         later = (
             widths[-1] * (np.arange(len(widths) + 1, steps + 1)[:, None] / len(widths)) ** powers
         )
-        most = np.where(guard.angles, np.pi, np.ptp(guard.extent, axis=0) / 2)
+        most = _half_range(guard)
         later = np.minimum(later, np.where(drift.drifts, np.inf, np.maximum(most, widths[-1])))
         return np.minimum(
-            np.vstack([widths[:steps], later]), np.where(drift.logged, _WIDEST_LOG, np.inf)
+            np.vstack([widths[:steps], later]), np.where(drift.logged, WIDEST_LOG, np.inf)
         )
+
+
+def _half_range(guard: Guard) -> Array:
+    return np.where(guard.angles, np.pi, np.ptp(guard.extent, axis=0) / 2)
 
 
 def central(members: Array, level: float) -> Array:

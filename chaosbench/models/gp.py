@@ -18,7 +18,7 @@ from chaosbench.models.examples import Examples
 from chaosbench.models.features.kernel import Kernel, Whitened
 from chaosbench.models.fitted import Fitted
 from chaosbench.models.method import Fit, Method
-from chaosbench.models.noisy import RATIOS, Stages, can_smooth, smoothed_fits
+from chaosbench.models.noisy import RATIOS, Stages, can_smooth, check_smoothing, smoothed_fits
 from chaosbench.models.regressors.linear_map import LinearMap
 from chaosbench.models.regressors.steadying import steady_fit
 from chaosbench.runtime.machine import require_memory
@@ -64,6 +64,7 @@ class GP(Method):
                 f"{train.dim}.\nChoose some with system.columns, or use model=nvar."
             )
         super().check(train)
+        check_smoothing(self.smoothing, train, self.layout.memory)
         points = min(self.points, len(train))
         needed = 8 * points * (max(points, _CANDIDATES) + 12 * points)
         require_memory(needed, f"{points:,} inducing points", "Lower model.points.")
@@ -98,6 +99,8 @@ class GP(Method):
         tried = [asdict(method.layout.embedding) | {"loss": loss} for loss, method in ranking]
         best = ranking[0][1].noting(tried=tried)
         smoothable = [m for _, m in ranking if can_smooth(train, m.layout.memory)][:2]
+        if self.smoothing and smoothable:
+            return smoothable[0].noting(tried=tried)
         if self.smoothing is not None or not smoothable:
             return replace(best, smoothing=self.smoothing or 0)
         options: list[tuple[float, Any]] = [(ranking[0][0], replace(best, smoothing=0))]

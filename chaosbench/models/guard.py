@@ -12,6 +12,7 @@ from chaosbench.data.windows import at_least, windows
 from chaosbench.dynamics.forecaster import INPUTS, RUN_UP, Predictor, forecast_apart
 from chaosbench.estimation.drift import Drift, wanders
 from chaosbench.estimation.fallback import Fallback
+from chaosbench.estimation.saturation import no_rails, rails
 from chaosbench.typedefs import Array, Arrays, Flags, Indices, part
 
 _SPANS = (3, 16, 64)  # samples whose median is a level
@@ -55,6 +56,7 @@ class Guard:
     fallback: Fallback
     angles: Flags
     input_extent: Array  # [2, inputs]
+    rails: Array  # [2, dim], at which a variable saturates
 
     @classmethod
     def fit(cls, train: Series, drift: Drift | None = None) -> Self:
@@ -64,7 +66,8 @@ class Guard:
         extent = np.where(angles, unbounded, [closed.values.min(axis=0), closed.values.max(axis=0)])
         levels = np.where(angles, unbounded, _usual_levels(departures))
         inputs = np.array([train.drive[:, 1:].min(axis=0), train.drive[:, 1:].max(axis=0)])
-        return cls(extent, levels, drift, Fallback.fit(departures), angles, inputs)
+        limits = np.where(drift.drifts, no_rails(train.dim), rails(train))
+        return cls(extent, levels, drift, Fallback.fit(departures), angles, inputs, limits)
 
     @classmethod
     def of_range(cls, values: Array) -> Self:
@@ -79,6 +82,7 @@ class Guard:
             Fallback.fit(values),
             angles=np.zeros(dim, bool),
             input_extent=np.zeros((2, 0)),
+            rails=no_rails(dim),
         )
 
     def context(self, model: Predictor) -> int:
@@ -98,7 +102,7 @@ class Guard:
         self, model: Predictor, history: Array, values: Array, drive: Array | None = None
     ) -> Forecasts:
         """A forecast that diverges is the fallback's from where it last left the range of the data.
-        None is negative for a variable that never was."""
+        All are then made `possible`."""
         steps, spans, history = values.shape[1], self.moved(history)[0], interpolated(history)
         replaced = np.zeros(len(history), bool)
         for span in np.unique(spans[spans > 0]).tolist() if model.yields_to_fallback else ():
@@ -114,15 +118,18 @@ class Guard:
             other = np.clip(other, *self._bounds(history[mended], steps, margin=1.0))
             values = np.array(values)
             values[mended] = np.where(kept, values[mended], other)
-        return Forecasts(self.floored(values, history), sound, replaced)
+        return Forecasts(self.possible(values, history), sound, replaced)
 
-    def floored(self, values: Array, history: Array) -> Array:
-        """`values` [starts, ..., dim], at 0 or above for a variable that was never negative."""
+    def possible(self, values: Array, history: Array) -> Array:
+        """`values` [starts, ..., dim], at 0 or above for a variable that was never negative, and
+        within any rails that its history has kept to."""
         low, high = self.limits(interpolated(history))
-        if not (floored := (low >= 0) & (high > 0)).any():
+        floors = np.where(low >= self.rails[0], self.rails[0], -np.inf)
+        floors = np.maximum(floors, np.where((low >= 0) & (high > 0), 0, -np.inf))
+        ends = np.array([floors, np.where(high <= self.rails[1], self.rails[1], np.inf)])
+        if not np.isfinite(ends).any():
             return values
-        floors = np.where(floored, 0, -np.inf).reshape(len(values), *[1] * (values.ndim - 2), -1)
-        return np.maximum(values, floors)
+        return np.clip(values, *ends.reshape(2, len(values), *[1] * (values.ndim - 2), -1))
 
     def bounds(self, history: Array, steps: int, drive: Array | None) -> tuple[Array, Array]:
         """Beyond which a forecast from one `history` diverges: both [1 or steps, dim]."""
@@ -188,6 +195,7 @@ class Guard:
             "levels": self.levels,
             "angles": self.angles,
             "input_extent": self.input_extent,
+            "rails": self.rails,
             "drift.drifts": drift.drifts,
             "drift.logged": drift.logged,
             "drift.window": np.array(drift.window),
@@ -210,6 +218,7 @@ class Guard:
             fallback,
             state["angles"],
             state["input_extent"],
+            state.get("rails", no_rails(len(state["angles"]))),
         )
 
     def _bounds(self, history: Array, steps: int, margin: float) -> tuple[Array, Array]:

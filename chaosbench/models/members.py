@@ -40,7 +40,7 @@ def own_members(
             lasting = np.resize(np.flatnonzero(ends == ends.max()), len(own))
             own[:] = np.where(leads < ends[:, None, None], own, own[lasting])
             own[:, int(np.median(ends)) :] = np.nan
-    return guard.floored(members, history)
+    return guard.possible(members, history)
 
 
 def centre_of(members: Array, centre: Centre) -> Array:

@@ -17,7 +17,7 @@ from chaosbench.models.examples import Examples
 from chaosbench.models.features.base import Inputs
 from chaosbench.models.fitted import Fitted
 from chaosbench.models.method import Fit, Method
-from chaosbench.models.noisy import Stages, smoothed_fit
+from chaosbench.models.noisy import Stages, check_smoothing, smoothed_fit
 from chaosbench.models.regressors.perceptron import Network, Perceptron
 from chaosbench.runtime.machine import require_memory
 from chaosbench.runtime.progress import track
@@ -93,6 +93,7 @@ class MLP(Method):
 
     def check(self, train: Series) -> None:
         super().check(train)
+        check_smoothing(self.smoothing, train, self.layout.memory)
         largest = self._largest(self.dimension or 3, train)
         members = len(self.widths) * self.restarts
         batch = self.trainer.batch if isinstance(self.trainer, Descent) else 0

@@ -18,6 +18,7 @@ from chaosbench.dynamics.rollout import Hidden, State
 from chaosbench.equations.binding import bind
 from chaosbench.equations.law import Law, Linear
 from chaosbench.equations.statement import Statement
+from chaosbench.errors import UnsuitableError
 from chaosbench.estimation.linearised import Linearised
 from chaosbench.estimation.noise import filter_for, noise_level
 from chaosbench.estimation.record import Estimate, Prior, Record
@@ -44,9 +45,17 @@ def can_smooth(train: Series, memory: int) -> bool:
     return width <= _WIDEST and width * train.values.size <= _MOST_VALUES and noise_level(train) > 0
 
 
+def check_smoothing(stages: int | None, train: Series, memory: int) -> None:
+    if stages and train.dim * memory > _WIDEST:
+        raise UnsuitableError(
+            f"the model reads {train.dim * memory:,} values, and the smoother's limit is {_WIDEST}."
+            "\nLower model.dimension or model.delay, or leave out model.smoothing."
+        )
+
+
 def smoothed_fit(method: Method, first: Fit, train: Series, stages: int) -> Fit:
     """The `first` fit of a `method`, after that many stages."""
-    if not stages or first.fitted.least_history * train.dim > _WIDEST:
+    if not stages:
         return first
     fits = [first]
 
@@ -61,6 +70,7 @@ def smoothed_fit(method: Method, first: Fit, train: Series, stages: int) -> Fit:
 
 def smoothed_fits(fitted: Fitted, train: Series, refit: Refit) -> Iterator[Fitted]:
     """The fit after each stage, with its filter. Its features must have no state."""
+    check_smoothing(len(RATIOS), train, fitted.least_history)
     record, gaps = Record(train, fitted.least_history), np.isnan(train.values)
     noise = np.minimum(record.most_noise, (noise_level(train) or 1) * record.spread)
     states = train.interpolated().values

@@ -14,7 +14,7 @@ from chaosbench.models.examples import Examples
 from chaosbench.models.features.library import Library
 from chaosbench.models.features.terms import Terms, parameter_order
 from chaosbench.models.method import Fit
-from chaosbench.models.noisy import Stages, can_smooth, smoothed_fit
+from chaosbench.models.noisy import Stages, can_smooth, check_smoothing, smoothed_fit
 from chaosbench.models.readout import Readout
 from chaosbench.models.regressors.linear_map import LinearMap
 from chaosbench.runtime.progress import past_soft_limit, reporting
@@ -55,6 +55,10 @@ class NVAR(Readout):
     def suited_to(self, train: Series) -> Self:
         method = super().suited_to(train)
         return method if method.season or train.roles.inputs else replace(method, coupling=0)
+
+    def check(self, train: Series) -> None:
+        super().check(train)
+        check_smoothing(self.smoothing, train, self.layout.memory)
 
     def terms(self, train: Series, layout: Layout | None = None) -> Terms:
         parameters = train.parameters if self.input_dimension else train.parameters[:0]

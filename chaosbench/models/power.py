@@ -24,7 +24,8 @@ _CLEAR = 12.0  # a fall in -2 ln of the evidence
 @dataclass(frozen=True, eq=False)
 class Power:
     """x becomes (x + offset)^power, or for a power of 0 its logarithm (Box and Cox 1964). Both are
-    [dim], and a variable that stays as it is has 0 and 1."""
+    [dim], and a variable that stays as it is has 0 and 1. Below 0 the curve goes on as its tangent,
+    so that a later value there is not lost."""
 
     powers: Array
     offsets: Array
@@ -35,7 +36,7 @@ class Power:
         low, high = np.fmin.reduce(train.values), np.fmax.reduce(train.values)
         own = (low >= 0) & (2 * low < high) & (power != 1)
         room = _OFFSET * Scaler.fit(train.values).mean
-        offsets = np.maximum(room - low, 0 if power else room / 5)
+        offsets = np.maximum(room - low, room / 5)
         return cls(np.where(own, power, 1.0), np.where(own, offsets, 0))
 
     @classmethod
@@ -57,29 +58,33 @@ class Power:
                 return np.inf
             with reporting(None):
                 fit = Scales.fit(Scaler.fit(past).scale(past), scaler.scale(labels))
-            bases = np.where(own == 1, 1, closed.values[rows] + option.offsets)
-            slopes = np.where(own, own, 1) * bases ** (own - 1)
+            slopes = option.slopes(closed.values[rows])
             sizes = np.log(np.where(scaler.spread > 0, scaler.spread, 1) / slopes).sum()
             return float(fit.score * labels.size + 2 * sizes + _CLEAR * (own != 1).any())
 
         return min(options, key=score)
 
     def lift(self, values: Array) -> Array:
-        """A value below 0 counts as 0."""
         lifted = np.array(values)
         for at in np.flatnonzero(self.powers != 1):
-            shifted = np.maximum(values[..., at], 0) + self.offsets[at]
-            power = self.powers[at]
-            lifted[..., at] = shifted**power if power else np.log(shifted)
+            own, power = values[..., at], self.powers[at]
+            shifted = np.maximum(own, 0) + self.offsets[at]
+            curve = shifted**power if power else np.log(shifted)
+            lifted[..., at] = curve + np.minimum(own, 0) * self.slopes(0)[at]
         return lifted
 
     def lower(self, lifted: Array) -> Array:
-        values = np.array(lifted)
+        values, zeros = np.array(lifted), self.lift(np.zeros(len(self.powers)))
         for at in np.flatnonzero(self.powers != 1):
-            own, power = lifted[..., at], self.powers[at]
-            shifted = np.maximum(own, 0) ** (1 / power) if power else np.exp(own)
-            values[..., at] = shifted - self.offsets[at]
+            own, power = np.maximum(lifted[..., at], zeros[at]), self.powers[at]
+            curve = (own ** (1 / power) if power else np.exp(own)) - self.offsets[at]
+            values[..., at] = curve + (lifted[..., at] - own) / self.slopes(0)[at]
         return values
+
+    def slopes(self, values: Array | float) -> Array:
+        """Of `lift`, at `values` that are not negative."""
+        bases = np.where(self.powers == 1, 1, values + self.offsets)
+        return np.where(self.powers, self.powers, 1) * bases ** (self.powers - 1)
 
 
 @dataclass

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import compress
+from statistics import median_low
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,19 +18,13 @@ from chaosbench.data.series import Series
 from chaosbench.dynamics.committee import Committee
 from chaosbench.dynamics.draws import Draws
 from chaosbench.dynamics.forecaster import FitRecord, Forecaster
-from chaosbench.equations.network import Network
 from chaosbench.errors import ChaosbenchError, UnsuitableError
-from chaosbench.estimation.analogues import Analogues
-from chaosbench.estimation.annealing import rebalanced
-from chaosbench.estimation.ensemble import Filter
 from chaosbench.estimation.fallback import Fallback
 from chaosbench.estimation.hidden import Design
 from chaosbench.estimation.latent import Stage
-from chaosbench.estimation.linearised import noise_share
 from chaosbench.estimation.record import excerpt
 from chaosbench.estimation.shooting import rolled_out
-from chaosbench.estimation.tuning import tuned
-from chaosbench.models.tracked import Tracked
+from chaosbench.models.walled import Walled
 from chaosbench.runtime.progress import past_soft_limit, track
 from chaosbench.runtime.threads import thread_limit
 from chaosbench.typedefs import Array, Arrays, Config, Few, part, prefixed
@@ -38,10 +33,8 @@ _MOST_VARIABLES, _MOST_WEIGHTS = 6, 260
 _FEWEST_ROWS, _MOST_ROWS = 100, 3000
 _BEHIND = 0.3  # in the score: a design so far behind the best of its stage is dropped
 _ALIKE = 0.05  # in the score: fits so close to the best forecast with it
-_WORSE = 6.0  # times the least squared error of their forecasts: a fit beyond it is left out
+_WORSE = 6.0  # times the median squared error of their forecasts: a fit beyond it is left out
 _FOLLOWS = 0.3  # of the spread: the most that a rollout may miss
-_WALLS, _DRIVEN_WALLS = 0.1, 0.5  # of a state's range, beyond it
-_MEMBERS, _STEPS, _CYCLES = 40, (50, 200), 4  # of the filter
 
 
 @dataclass(kw_only=True)
@@ -63,7 +56,7 @@ class StateSpace(Forecaster):
     _chosen: list[Design] = field(default_factory=list, init=False)
     _scaler: Scaler = field(init=False)
     _misses: Fallback | None = field(default=None, init=False)
-    _parts: list[Tracked] = field(default_factory=list, init=False)
+    _parts: list[Walled] = field(default_factory=list, init=False)
 
     batched = reads_gaps = reads_short_histories = yields_to_fallback = True
 
@@ -102,9 +95,11 @@ class StateSpace(Forecaster):
                 self._chosen = self._chosen or [design for _, design in ranking[: self.kept]]
                 tried = [asdict(d) | {"score": s.score, "ratio": s.ratio} for s, d in ranking]
                 stages = [s for s, _ in ranking if s.score < ranking[0][0].score + _ALIKE]
-            parts = [_tracked(stage, series) for stage in stages[: self.kept if tried else None]]
+            parts = [
+                Walled.of_stage(stage, series) for stage in stages[: self.kept if tried else None]
+            ]
             errors = [one.error_on(series, self.horizon) for one in parts] if parts[1:] else [0.0]
-        self._parts = list(compress(parts, np.less_equal(errors, _WORSE * min(errors))))
+        self._parts = list(compress(parts, np.less_equal(errors, _WORSE * median_low(errors))))
         self._misses = None
         if not tried:
             misses = np.mean([s.fit.misfit.views * s.fit.estimate.noise for s in stages], axis=0)
@@ -131,9 +126,7 @@ class StateSpace(Forecaster):
         found = {"scaling": np.array([self._scaler.mean, self._scaler.spread])}
         found |= {"misses": self._misses.weights} if self._misses else {}
         for at, one in enumerate(self._parts):
-            network = one.law.rule
-            assert isinstance(network, Network)
-            found |= prefixed(f"{at}.", one.state() | prefixed("network.", network.state()))
+            found |= prefixed(f"{at}.", one.state())
         return found
 
     def restore(self, state: Arrays) -> None:
@@ -141,8 +134,7 @@ class StateSpace(Forecaster):
         if "misses" in state:
             self._misses = Fallback(0 * self._scaler.mean, state["misses"])
         while own := part(state, f"{len(self._parts)}."):
-            law = Network.restored(part(own, "network.")).law(own["values"])
-            self._parts.append(Tracked.restored(own, law))
+            self._parts.append(Walled.of_state(own))
 
     @property
     def _committee(self) -> Committee:
@@ -203,23 +195,3 @@ class StateSpace(Forecaster):
         if not ranking:
             raise ChaosbenchError("no network could be fitted to this record.\nUse model=gp.")
         return sorted(ranking, key=lambda entry: entry[0].score)
-
-
-def _tracked(stage: Stage, series: Series) -> Tracked:
-    record, estimate = stage.fit.record, rebalanced(stage.fit)
-    low, high = estimate.states.min(axis=0), estimate.states.max(axis=0)
-    room = (_WALLS if series.parameters.all() else _DRIVEN_WALLS) * (high - low)
-    walls = np.array([low - room, high + room])
-    law = replace(stage.network, walls=walls).law(estimate.law.values)
-    steps = int(np.clip(_CYCLES * 2 * np.pi / stage.network.turn, *_STEPS))
-    first = Filter(
-        steps=min(steps, len(series) // 2),
-        noise=estimate.noise,
-        error=estimate.error,
-        members=_MEMBERS,
-        inflation=1.0,
-        passes=1,
-    )
-    view = Analogues.of(record, replace(estimate, law=law))
-    unit = noise_share(record, estimate) * estimate.scale
-    return Tracked(view, tuned(first, law, view, series, 1, unit, False), estimate.scale)

@@ -14,6 +14,7 @@ from chaosbench.errors import ChaosbenchError
 from chaosbench.evaluation.scores import first_step
 from chaosbench.evaluation.spread import Spread, central
 from chaosbench.models.guard import Forecasts, Guard
+from chaosbench.runs.lagging import head_start
 from chaosbench.runs.metrics import Data, Protocol
 from chaosbench.runs.starts import Starts
 from chaosbench.runtime.machine import require_memory
@@ -91,7 +92,14 @@ class Continuation:
     def _members(self, count: int) -> Iterator[tuple[Indices, Array]]:
         for own, skipped, history, drive, part in self._groups:
             given = self.model, self.guard, history, drive, part
-            for rows, each in self.spread.members(*given, count):
+            usual = (
+                self.spread.widths,
+                self.spread.worst,
+                np.isin(self.data.names, self.data.targets),
+            )
+            pairs = zip(history, drive, strict=True)
+            behind = np.array([head_start(self.model, self.guard, *pair, *usual) for pair in pairs])
+            for rows, each in self.spread.members(*given, count, behind):
                 yield own[rows], each[:, :, skipped:]
 
     @cached_property

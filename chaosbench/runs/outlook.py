@@ -13,6 +13,7 @@ from chaosbench.data.series import Series
 from chaosbench.evaluation.bands import COVERAGE, band
 from chaosbench.runs import familiarity
 from chaosbench.runs.files import spreadsheet_text
+from chaosbench.runs.lagging import head_start
 from chaosbench.runs.run import Run
 from chaosbench.runs.starts import Starts
 from chaosbench.typedefs import Array, Count, Flags, Indices
@@ -91,7 +92,9 @@ def outlook(
 
     closed = history.interpolated()
     strange, untested = familiarity.unfamiliar(run, history.values)
-    lost = 0 if replaced or untested.all() else familiarity.head_start(run, history.values, drive)
+    lost, tested = 0, (run.samples["half_widths"], run.samples["worst_step"], history.targets)
+    if not (replaced or untested.all()):
+        lost = head_start(run.model, run.guard, history.values, drive, *tested)
     if beyond := familiarity.unfamiliar_input(run, drive[len(history) - 1 :, 1:]):
         end_claims(*beyond)
     if strange.any():

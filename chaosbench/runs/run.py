@@ -140,7 +140,9 @@ class Run:
     def spread(self) -> Spread:
         """That of its ensembles. If none was calibrated, it is of its held-out errors."""
         saved = part(self.samples, SPREAD)
-        return Spread.restored(saved) if saved else Spread.of_widths(self.samples["half_widths"])
+        if saved:
+            return Spread.restored(saved)
+        return Spread.of_widths(self.samples["half_widths"], self.samples["worst_step"])
 
     @cached_property
     def tail(self) -> Series:

@@ -11,6 +11,8 @@ designs:
   - {hidden: [slope, energy], degree: 3}
   - {hidden: [slope, level], units: 12}
   - {hidden: [], degree: 2, units: 8}
+  - {hidden: [slope]} # these two are linear, for a record that has nothing more in it
+  - {hidden: []}
 driven_designs: # tried first on a record with inputs, each from its own random weights
   - {hidden: [input], units: 12}
   - {hidden: [slope], units: 12}

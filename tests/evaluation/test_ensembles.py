@@ -211,3 +211,10 @@ def test_the_command_gives_the_band_of_python_and_a_horizon():
     assert pd.read_csv("next.csv")["x_high"].to_numpy() == pytest.approx(
         fitted.band(fitted.tail, 4)[1][:, 0]
     )
+
+
+def test_a_noisier_history_gets_a_band_that_still_holds():
+    fitted, fresh = run(*GP, "evaluator.horizon=20", data=logistic(1500, 0)), logistic(3000, 1)
+    stretches = windows(fresh + 0.02 * np.random.default_rng(2).normal(size=fresh.shape), 43)[::40]
+    low, high = fitted.band(stretches[:, :40], 3)
+    assert ((low <= stretches[:, 40:]) & (stretches[:, 40:] <= high)).mean() > 0.8

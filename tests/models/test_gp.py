@@ -147,3 +147,17 @@ def test_fits_through_the_smoother_forecast_a_noisy_column_better(model):
         forecast = fitted.forecast(windows(data, 200)[1000:2700:20], 50)
         errors.append(np.median(np.abs(forecast - windows(clean, 50)[1200:2900:20])))
     assert errors[1] < 0.85 * errors[0]
+
+
+@pytest.mark.parametrize("power", [0.5, 0])
+def test_a_later_value_below_zero_survives_a_root_or_a_logarithm(power):
+    transform, values = Power.of(power, record(np.exp(LABELS))), np.linspace(-2, 2, 41)[:, None]
+    assert (np.diff(transform.lift(values), axis=0) > 0).all()
+    assert transform.lower(transform.lift(values)) == pytest.approx(values)
+
+
+@pytest.mark.parametrize("model", ["gp", "mlp", "nvar"])
+def test_smoothing_that_cannot_be_done_is_refused(model):
+    job = f"model={model}", "model.dimension=8", "model.delay=20", "model.smoothing=1"
+    with pytest.raises(chaosbench.ChaosbenchError, match="smoother's limit"):
+        chaosbench.run(*job, data=lorenz(2000)[:, :1])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -88,3 +90,21 @@ def test_auto_simulates_a_driven_system_far_ahead_with_it():
 def test_what_it_cannot_fit_is_refused(more, shape, cause):
     with pytest.raises(chaosbench.ChaosbenchError, match=cause):
         chaosbench.run("model=state_space", *more, data=np.random.default_rng(0).normal(size=shape))
+
+
+def test_a_forecast_that_rests_on_a_wall_counts_as_diverged():
+    data = noisy(np.sin(np.arange(400) / 3), 0.05)
+    job = "model=state_space", "model.designs=[{hidden:[slope]}]"
+    run = chaosbench.run(*job, *SMALL_TASK, data=data)
+    assert not run.guarded_forecasts(data[None, :, None], 200).diverged.any()
+    (part,) = parts = run.model.model._parts
+    pushed = part.law.at(1.0 * (np.arange(len(part.law.values)) == part.network.reads - 1))
+    parts[0] = replace(part, view=replace(part.view, law=pushed))
+    assert run.guarded_forecasts(data[None, :, None], 200).diverged.all()
+
+
+def test_members_of_a_random_walk_stay_plausible():
+    data = np.random.default_rng(0).normal(size=400).cumsum()
+    job = "model=state_space", "evaluator.members=8"
+    members = chaosbench.run(*SMALL_TASK, *job, data=data).ensemble(data, 20, 200)
+    assert (np.abs(members[..., 0] - data[-1]) < 7 * np.sqrt(np.arange(1, 21))).all()
