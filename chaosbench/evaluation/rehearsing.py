@@ -47,7 +47,6 @@ _ADDED = (0.0, 0.15, 0.3, 0.5, 0.75, 1.0)
 _MISSED, _CAUTION = 10.0, 5.0  # weights of the coverage, and of leaving the ensemble as it is
 _PROBES, _APART = 10, 12  # leads of a block; and variables, up to which each has its own
 _FELT = 0.01  # of the spread: smaller errors are no reason to forecast by an ensemble
-_AS_GOOD = 1.03  # times the least validation loss, within which the RMSE chooses the forecast
 _MIXED = 100  # errors that give the mixing
 
 
@@ -114,7 +113,8 @@ def rehearsed(
 
 
 def calibrated(folds: list[_Fold], centre: Centre | None) -> Spread:
-    """Where the `centre` is None, it is chosen by `_losses`."""
+    """Where the `centre` is None, it is the one that lowers the validation loss clearly, or else
+    the path."""
     guard = folds[0].guard
     with reporting(None), np.errstate(all="ignore"):
         steps, dim = min(fold.task.horizon for fold in folds), guard.extent.shape[1]
@@ -141,11 +141,9 @@ def calibrated(folds: list[_Fold], centre: Centre | None) -> Spread:
         kept, added = _shares(folds, np.concatenate(errors), spread)
         centres = [centre] if centre else get_args(Centre)[: 1 if large else None]
         options = [(one, gain / share) for one in centres for share in (1, _RUNG)]
-        losses = np.array([_losses(folds, one, partial(members, g, False)) for one, g in options])
-        typical, squared = losses.T
-        centre, sharper = options[
-            np.where(typical <= _AS_GOOD * typical.min(), squared, np.inf).argmin()
-        ]
+        centre, sharper = min(
+            options, key=lambda one: _loss(folds, one[0], partial(members, one[1], False))
+        )
         return replace(
             spread, kept=kept, added=added, gain=gain, centre=centre, centre_gain=sharper
         )
@@ -173,16 +171,17 @@ def _best_gain(score: Callable[[float], float], luck: float) -> float:
     return gain
 
 
-def _losses(folds: list[_Fold], centre: Centre, members: Callable[[], list[Array]]) -> Array:
-    """The validation loss of that forecast, and the same mean of its RMSE. The first forgives a
-    path its errors once it is lost, and the second does not. There the path, which is far cheaper,
-    has a head start."""
-    path, each = centre == "path", []
-    for at, fold in enumerate(folds):
-        forecast = fold.path if path else centre_of(members()[at], centre)
-        validation = replace(fold.validation, floor=_FELT)
-        each.append([loss(fold.task, forecast) for loss in (validation.loss_of, validation.rmse)])
-    return np.exp(np.log(each).mean(axis=0)) * [1, GAIN if path else 1]
+def _loss(folds: list[_Fold], centre: Centre, members: Callable[[], list[Array]]) -> float:
+    """Of that forecast, on validation. The path, which is far cheaper, has a head start."""
+    path = centre == "path"
+    forecasts = (
+        [fold.path for fold in folds] if path else [centre_of(one, centre) for one in members()]
+    )
+    each = [
+        replace(fold.validation, floor=_FELT).loss_of(fold.task, forecast)
+        for fold, forecast in zip(folds, forecasts, strict=True)
+    ]
+    return float(np.exp(np.log(each).mean())) * (GAIN if path else 1)
 
 
 def _from_errors(folds: list[_Fold], forecasts: list[Array], steps: int) -> Spread:

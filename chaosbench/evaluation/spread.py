@@ -8,13 +8,15 @@ from typing import Self, get_args
 import numpy as np
 
 from chaosbench.dynamics.draws import Draws
-from chaosbench.dynamics.forecaster import Predictor
+from chaosbench.dynamics.forecaster import INPUTS, Predictor
 from chaosbench.evaluation.bands import COVERAGE, WIDEST_LOG
 from chaosbench.models.guard import Forecasts, Guard
 from chaosbench.models.members import Centre, Centred, chunks, own_members
 from chaosbench.typedefs import Array, Arrays, Indices, Saved
 
 _USUAL_MEMORY = 0.9
+_UNTRAINED = 4  # half-ranges of error, for an input that is a whole range beyond its own
+_FELT = 10  # of a history's last inputs, which still bear on a forecast
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,7 +71,7 @@ class Spread(Saved):
     ) -> Iterator[tuple[slice, Array]]:
         """A few starts at a time, with `count` members about each of their guarded `forecasts`:
         [starts, count, steps, dim]. A start that is some steps `behind` gets the errors that they
-        would add."""
+        would add, and one whose inputs leave their training range gets errors in proportion."""
         (starts, steps, dim), drift = forecasts.values.shape, guard.drift
         leads = np.minimum(np.arange(steps), len(self.widths) - 1)
         errors = self.errors(count, steps) * self._widths(steps, guard)
@@ -84,8 +86,11 @@ class Spread(Saved):
                 own = middle + self.kept[leads] * (own - middle) + self.added[leads] * errors
                 sound = np.arange(steps) < (forecasts.sound * ~forecasts.replaced)[rows, None]
                 found = np.where(sound[:, None, :, None] & ~np.isnan(own), own, found)
-            for at in np.flatnonzero(behind[rows]) if behind is not None else ():
-                found[at] += self._later_errors(count, steps, int(behind[rows][at]), guard)
+            lags = np.zeros(0, int) if behind is None else behind[rows]
+            for at in np.flatnonzero(lags):
+                found[at] += self._later_errors(count, steps, int(lags[at]), guard)
+            if known is not None and INPUTS in model.needs:
+                found += self._untrained_errors(count, steps, known, guard)
             yield rows, guard.possible(drift.lower(found), history[rows])
 
     def errors(self, count: int, steps: int, seed: int = 0) -> Array:
@@ -119,6 +124,25 @@ class Spread(Saved):
         if lag >= len(self.widths):
             later = np.maximum(later, np.where(guard.drift.drifts, 0, _half_range(guard)))
         return self.errors(count, steps, seed=1) * np.sqrt(later**2 - widths[:steps] ** 2)
+
+    def _untrained_errors(
+        self, count: int, steps: int, drive: Array, guard: Guard
+    ) -> Array | float:
+        """Once an input has left its training range by a share of that, the band of each variable
+        reaches twice that share of its own range further, as a polynomial's errors do."""
+        inputs = drive[:, -steps - _FELT :, 1:]
+        low, high = guard.input_extent[:, : inputs.shape[2]]
+        shares = np.maximum(low - inputs, inputs - high) / np.where(high > low, high - low, np.inf)
+        shares = np.maximum.accumulate(shares.max(axis=2, initial=0), axis=1)[
+            :, None, -steps:, None
+        ]
+        if not shares.any():
+            return 0.0
+        return (
+            self.errors(count, steps, seed=2)
+            * np.minimum(_UNTRAINED * shares, 2)
+            * _half_range(guard)
+        )
 
     def _widths(self, steps: int, guard: Guard) -> Array:
         """Past the last lead they go on growing by the power of the lead that they last grew by,

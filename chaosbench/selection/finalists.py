@@ -92,4 +92,5 @@ def opens_better(baseline: Trial, chosen: dict[Trial, float], validation: Valida
     (task, (own,)), (_, (rest,)) = (
         first.forecasts(model, context=context) for model in (baseline.fits[0], others)
     )
-    return first.rmse(task, rest + opening(own, rest)) < first.rmse(task, rest)
+    opened, plain = (task.squared_errors(one) for one in (rest + opening(own, rest), rest))
+    return bool(np.nanmean(opened) < np.nanmean(plain))

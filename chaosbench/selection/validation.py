@@ -18,7 +18,7 @@ from chaosbench.dynamics.forecaster import RUN_UP, Predictor, context_of, foreca
 from chaosbench.errors import ChaosbenchError
 from chaosbench.runtime.progress import reporting
 from chaosbench.training.ridge import LeastSquares
-from chaosbench.typedefs import Array, Indices
+from chaosbench.typedefs import Array
 
 SHORT = 5000  # values, below which a series is cheap to fit and hard to validate on
 ROUNDING = 1e-16  # of the spread
@@ -114,13 +114,8 @@ class Validation:
         curves = curves[:, leads]
         excess = np.log(np.maximum(curves / level, 1))
         logs = np.log(curves) - excess * (1 - np.clip(curves[:, :1] / level, _LEAST_BLAME, 1))
-        return self._over_leads(logs[0], leads)
-
-    def rmse(self, task: Task, forecast: Array) -> float:
-        """The same mean of the plain root mean square error."""
-        errors = np.minimum(self.errors(task, forecast), _WORST**2)
-        leads = np.flatnonzero(~np.isnan(errors).all(axis=0))
-        return self._over_leads(np.log(np.nanmean(errors[:, leads] ** 2, axis=0)) / 2, leads)
+        weights = (leads + 1) ** (0.5 if self.simulating else -0.5)
+        return float(np.exp(np.average(logs[0], weights=weights)))
 
     def errors(self, task: Task, forecast: Array) -> Array:
         """Normalised: [starts, steps]. They are NaN where nothing was measured."""
@@ -129,10 +124,6 @@ class Validation:
 
     def loss(self, model: Predictor) -> float:
         return float(self.losses(model)[0])
-
-    def _over_leads(self, logs: Array, leads: Indices) -> float:
-        weights = (leads + 1) ** (0.5 if self.simulating else -0.5)
-        return float(np.exp(np.average(logs, weights=weights)))
 
     def _typical(self, errors: Array) -> Array:
         """A mean over the starts that a few early losses do not rule: (mean √min(error, 2))².

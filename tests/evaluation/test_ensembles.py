@@ -218,3 +218,15 @@ def test_a_noisier_history_gets_a_band_that_still_holds():
     stretches = windows(fresh + 0.02 * np.random.default_rng(2).normal(size=fresh.shape), 43)[::40]
     low, high = fitted.band(stretches[:, :40], 3)
     assert ((low <= stretches[:, 40:]) & (stretches[:, 40:] <= high)).mean() > 0.8
+
+
+def test_a_band_holds_where_an_input_leaves_its_training_range():
+    rng = np.random.default_rng(1)
+    u = lfilter([0.3], [1, -0.9], rng.normal(size=1600))
+    y = lfilter([0, 0.3], [1, -0.8], np.tanh(2 * u)) + 0.05 * rng.normal(size=1600)
+    data = np.column_stack([y, u])
+    fitted = run("model=nvar", "system.inputs=[2]", "system.train_steps=400", data=data)
+    stretches = windows(data, 60)[400::5]
+    stretches = stretches[stretches[:, 50:, 1].max(axis=1) > 1.2 * u[:400].max()]
+    low, high = fitted.band(stretches[:, :50], 10, inputs=stretches[:, 50:, 1:])
+    assert ((low <= stretches[:, 50:, :1]) & (stretches[:, 50:, :1] <= high)).mean() > 0.8

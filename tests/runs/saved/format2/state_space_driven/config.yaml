@@ -75,6 +75,9 @@ model:
   - hidden: []
     degree: 2
     units: 8
+  - hidden:
+    - slope
+  - hidden: []
   driven_designs:
   - hidden:
     - input
