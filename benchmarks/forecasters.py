@@ -6,7 +6,9 @@ gives the forecasts of the first column: [starts, steps].
 """
 
 from collections.abc import Callable
+from functools import cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,12 +89,17 @@ def arima(train: Array, histories: Array, steps: int, season: int, future: Array
     return np.array(found)
 
 
+@cache
+def _chronos() -> Any:
+    from chronos import Chronos2Pipeline
+
+    return Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
+
+
 def chronos(train: Array, histories: Array, steps: int, _: int, future: Array | None) -> Array:
     """The median of Chronos-2, which reads all the columns. It learns from its context alone, so a
     history that is shorter than the training part comes after that, beyond a gap."""
-    from chronos import Chronos2Pipeline
-
-    pipeline = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
+    pipeline = _chronos()
     if future is None:
         inputs = [past.T for past in histories]
     else:
