@@ -15,12 +15,12 @@ from chaosbench.estimation.record import Estimate, Prior, Record
 from chaosbench.runtime.progress import reporting, track
 from chaosbench.typedefs import Array
 
-_SHARPER = 8.0  # times the usual cycle: how fast a driven state is expected to change
+_SHARPER = 4.0  # times the usual cycle: how fast a driven state is expected to change
 _STIRRED, _RANDOM_INNER = 0.05, 0.7  # the first weights of the units, beside a linear network
 _RIGID, _ROLLOUTS = 1e-4, 50  # the ratio and the iterations of a fit that is one rollout
 _FIRST_DAMPING, _SETTLED = 100.0, 0.02  # its damping at first, and a gain that ends it
 _HELD = 30.0  # measurements, as which a first state is held in each step: or it would fit a trend
-_TEMPERINGS = 3  # how often the error of a stretch is found anew
+_TEMPERED, _TEMPERINGS = 2.0, 3  # times the error of a stretch; and how often that is found anew
 _UNSTABLE = 30.0  # times the spread
 
 
@@ -46,7 +46,7 @@ def rolled_out(series: Series, design: Design, rng: np.random.Generator) -> Stag
         with reporting(None):
             fit = _shot(record, staged(record, estimate, _RIGID), prior)
         misses = fit.misfit.views * fit.estimate.noise
-        noise = record.floored(_stretch_error(misses, record.measured.sum(axis=0)))
+        noise = record.floored(_TEMPERED * _stretch_error(misses, record.measured.sum(axis=0)))
         if (noise > estimate.noise / 2).all():
             break
         estimate = replace(fit.estimate, noise=np.maximum(noise, estimate.noise / 10))
