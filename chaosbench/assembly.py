@@ -181,7 +181,6 @@ def _no_equations(config: Config, given: Given) -> NoEquationsError:
 def winning_configs(config: Config, facts: Config) -> list[Config]:
     """Those of the models which `auto` chose, by the `facts` of its fit; or else `config`."""
     names = facts.get("blend") or [facts["winner"]] if "winner" in facts else []
-    names = [*names, facts["opener"]] if "opener" in facts else names
     return [config | config["others"][name] for name in names] or [config]
 
 

@@ -88,13 +88,11 @@ def details(run: Run) -> list[Table]:
 def findings(run: Run) -> list[str]:
     """What the fit chose and found."""
     facts, unit, lines = run.facts, run.results.data.unit, []
-    if len(facts.blend) > 1:
+    if facts.blend:
         shares = [f"{name} ({weight:.0%})" for name, weight in facts.blend.items()]
         lines.append(f"auto combined {listed(shares)}. What follows is of the first.")
     elif facts.winner:
         lines.append(f"auto chose {facts.winner}.")
-    if facts.opener:
-        lines.append(f"{facts.opener} has half the say at the first step, and soon none.")
     lines += equations.findings(run)
     if detrended := facts.detrended:
         window, logged = detrended.window, listed(detrended.logged)

@@ -130,7 +130,6 @@ class Facts:
 
     winner: Name | None = None
     blend: dict[Name, Positive] = field(default_factory=dict)
-    opener: Name | None = None
     powers: dict[str, float] = field(default_factory=dict)
     ranking: list[Candidate] = field(default_factory=list)
     gdf: str | None = None

@@ -24,7 +24,7 @@ from chaosbench.dynamics.forecaster import (
 from chaosbench.errors import ChaosbenchError, UnsuitableError
 from chaosbench.runtime.progress import OutOfTimeError, time_limit, track
 from chaosbench.selection.blend import Blend
-from chaosbench.selection.finalists import Trial, blended, opens_better, validate_again
+from chaosbench.selection.finalists import Trial, blended, validate_again
 from chaosbench.selection.steadiness import free_run_faults
 from chaosbench.selection.validation import SHORT, Validation, follows_inputs
 from chaosbench.typedefs import Array, NonNegative, Positive
@@ -113,15 +113,10 @@ class Auto(Forecaster):
         chosen = {min(close or trials, key=merit): 1.0}
         rivals = sorted((t for t in close if t.blends), key=merit)
         rivals = [trial for trial in rivals if trial.loss <= _TIED * rivals[0].loss]
-        combines, opener = self.combine and rivals[:1] == [*chosen] and not is_clean(), None
-        plain = [t for t in trials if burden(t) == 1 and t.outcome == "tried"]
-        if combines and rivals[1:]:
-            least = min((trial.loss for trial in plain), default=np.inf)
-            chosen = blended(rivals, np.array([burden(trial) for trial in rivals]), folds, least)
-        if combines and plain and not chosen.keys() & plain:
-            best = min(plain, key=lambda trial: trial.first_error)
-            opener = best if best.blends and opens_better(best, chosen, folds[0]) else None
-        record = self._adopt(chosen, opener, folds)
+        if self.combine and len(rivals) > 1 and rivals[0] in chosen and not is_clean():
+            plain = min((t.loss for t in trials if burden(t) == 1), default=np.inf)
+            chosen = blended(rivals, np.array([burden(trial) for trial in rivals]), folds, plain)
+        record = self._adopt(chosen, folds)
         trials.sort(key=lambda trial: (-chosen.get(trial, 0), trial.outcome != "tried", trial.loss))
         record.facts["ranking"] = [trial.row() for trial in trials]
         return record
@@ -129,10 +124,8 @@ class Auto(Forecaster):
     def forecast(self, history: Array, steps: int, drive: Array | None = None) -> Array:
         return forecast_apart(self.winner, history, steps, drive)
 
-    def _adopt(
-        self, chosen: dict[Trial, float], opener: Trial | None, folds: list[Validation]
-    ) -> FitRecord:
-        """Fit the `chosen` models, heaviest first, and any `opener` to all the training part."""
+    def _adopt(self, chosen: dict[Trial, float], folds: list[Validation]) -> FitRecord:
+        """Fit the `chosen` models, whose weights come largest first, to all the training part."""
         weights, models = np.array([*chosen.values()]), [t.model for t in chosen if t.model]
         for trial, model in zip(chosen, models, strict=True):
             trial.outcome = "chosen"
@@ -140,13 +133,11 @@ class Auto(Forecaster):
             model.yields_to_fallback |= trial.name in self.baselines
         for *fits, fold in zip(*(trial.fits for trial in chosen), folds, strict=False):
             self.validated.append((Committee(fits, weights) if fits[1:] else fits[0], fold))
-        models += [opener.model] if opener and opener.model else []
         self.winner = Blend(models, weights) if models[1:] else models[0]
         record = recorded_fit(self.winner, folds[0].train)
         self.weights = {trial.name: weight for trial, weight in chosen.items()}
         record.facts["winner"] = next(iter(self.weights))
         record.facts |= {"blend": self.weights} if models[1:] else {}
-        record.facts |= {"opener": opener.name} if opener else {}
         return record
 
     def _try(self, name: str, validation: Validation, end: float) -> Trial | None:

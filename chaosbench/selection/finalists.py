@@ -3,18 +3,18 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from chaosbench.dynamics.committee import Committee, weighted_mean
+from chaosbench.dynamics.committee import weighted_mean
 from chaosbench.dynamics.forecaster import (
     Forecaster,
     recorded_fit,
     twin,
 )
 from chaosbench.runtime.progress import time_limit, track
-from chaosbench.selection.blend import best_weights, opening
+from chaosbench.selection.blend import best_weights
 from chaosbench.selection.validation import Validation
 from chaosbench.typedefs import Array, Config
 
@@ -82,15 +82,3 @@ def blended(
     return {
         trials[at]: float(weights[at]) for at in np.argsort(-weights, stable=True) if weights[at]
     }
-
-
-def opens_better(baseline: Trial, chosen: dict[Trial, float], validation: Validation) -> bool:
-    """Whether the `baseline` lowers the error of the first step of the `chosen` models. A model
-    that is chosen for the long run seldom beats a linear one there, and their errors differ."""
-    others = Committee([trial.fits[0] for trial in chosen], np.array([*chosen.values()]))
-    first, context = replace(validation, horizon=1), max(others.context, baseline.fits[0].context)
-    (task, (own,)), (_, (rest,)) = (
-        first.forecasts(model, context=context) for model in (baseline.fits[0], others)
-    )
-    opened, plain = (task.squared_errors(one) for one in (rest + opening(own, rest), rest))
-    return bool(np.nanmean(opened) < np.nanmean(plain))

@@ -67,14 +67,3 @@ def test_it_combines_models_whose_errors_differ_and_saves_them():
     loaded = chaosbench.load(run.path)
     assert loaded.model.forecast(np.array(x)[None, :, None], 3) == pytest.approx(expected)
     assert (loaded.ensemble(x, 5, 20) == run.ensemble(x, 5, 20)).all()
-
-
-def test_a_linear_model_opens_for_one_that_is_better_later():
-    job = "system=sunspots", "model=auto", "model.baselines=[ar]"
-    gp = "gp model.dimension=12 model.delay=10 model.averaged=true model.smoothing=0 model.rows=300"
-    run = chaosbench.run(*job, f"model.candidates=['{gp}']", *SMALL_TASK, "evaluator.horizon=60")
-    assert (run.facts.blend, run.facts.opener) == ({gp: 1}, "ar")
-    model, history = chaosbench.load(run.path).model, run.tail.values[None]
-    own, linear = (part.forecast(history[:, -part.context :], 3) for part in model.models)
-    shares = np.array([[1 / 2], [1 / 4], [1 / 6]])
-    assert model.forecast(history, 3) == pytest.approx((1 - shares) * own + shares * linear)
