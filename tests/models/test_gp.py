@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 from scipy.special import gamma, kv
 from scipy.stats import multivariate_normal
@@ -84,9 +85,10 @@ def test_its_slopes_are_those_of_its_step():
     )
 
 
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("power", [1, 0.5, 0])
-def test_it_finds_the_power_in_which_the_noise_is_even(power):
-    x = noisy(lorenz(600, 0.1)[:, 2:] / 10, 0.1)
+def test_it_finds_the_power_in_which_the_noise_is_even(power, seed):
+    x = 2.5 + lfilter([0.3], [1, -0.9], np.random.default_rng(seed).normal(size=(600, 1)), axis=0)
     assert Power.best(record(x ** (1 / power) if power else np.exp(x))).powers == [power]
 
 
