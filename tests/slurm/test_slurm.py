@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,7 @@ def test_a_time_out_inside_auto_fails_the_job_or_requeues_it(requeues):
     subprocess.run(["scancel", "--signal=USR2", job], check=True)  # as Slurm does near the limit
     if requeues:  # Slurm would hold it back for two minutes
         wait_for(lambda: b" PD " in queue())
+        time.sleep(2)  # Slurm drops a job that restarts in the second in which it was stopped
         subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], check=True)
     sweep.communicate(timeout=100)
     assert (sweep.returncode, len(finished("sweep"))) == (1 - requeues, requeues)
