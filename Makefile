@@ -12,7 +12,8 @@ run: $(READY)
 		$(if $(QUICK),trainer.epochs=2 evaluator.climate=0)
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses logical --maxprocesses 8 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses logical --maxprocesses 8 \
+		--dist loadfile --no-loadscope-reorder
 
 test-slurm: $(READY)
 	tests/slurm/cluster.sh $(BIN)/pytest -q tests/slurm
@@ -34,7 +35,7 @@ $(READY): pyproject.toml constraints.txt
 reproduce-paper1: $(READY)
 	$(BIN)/chaosbench run -m experiment=paper1 model=hybrid_deep_lstm,deep_lstm,hybrid_lstm,lstm \
 		system=ks,mg hydra.sweep.dir=outputs/paper1$(SUFFIX) \
-		$(if $(QUICK),trainer.epochs=5 evaluator.horizon=600)
+		$(if $(QUICK),trainer.epochs=5 evaluator.horizon=600 evaluator.climate=0)
 	$(BIN)/python benchmarks/paper1.py outputs/paper1$(SUFFIX)
 	@$(if $(QUICK),echo "The training was cut short: these are not the published settings.")
 
